@@ -1,0 +1,6 @@
+"""MINIE: Bayesian inference of gene and metabolite regulation from time courses."""
+
+import lazy_loader
+
+# The public names are those of __init__.pyi. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Running many chains at once, and judging their agreement."""

@@ -1,0 +1,158 @@
+"""The driver: it jits the iteration, scans over steps, and maps over chains on every core."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from minie_jax.chains.iteration import iterate
+from minie_jax.chains.model import ChainState, Model, Tally
+from minie_jax.chains.posterior import Posterior
+from minie_jax.model import priors
+from minie_jax.samplers.random_walk import Walker
+from minie_jax.samplers.trajectory import Trajectories
+from omicnets import runtime
+from omicnets.progress import progress
+
+THINNING = 10  # iterations in one compiled call; the state after each call is saved
+ERROR_GOAL = 0.02
+_TUNING_RATE = 0.3
+_FEWEST_SAMPLES, _MOST_SAMPLES = 100, 1_000
+_OPERATIONS_PER_CHAIN = 6e10
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How many chains to run, and for how long. Without `samples`, until the errors are small."""
+
+    seed: int
+    chains: int
+    warmup: int
+    samples: int | None
+
+
+class Blocks(eqx.Module):
+    """How many chains, and how many targets of each, are worked on at a time."""
+
+    chains: int = eqx.field(static=True)
+    targets: int = eqx.field(static=True)
+
+
+def run_chains(model: Model, schedule: Schedule) -> Posterior:
+    """Warm up and sample all chains, sharing them out among the workers."""
+    each = math.ceil(schedule.chains / runtime.worker_count())
+    # Spare chains pad the last group, so that all groups run one compiled program.
+    groups = np.arange(math.ceil(schedule.chains / each) * each).reshape(-1, each)
+    budget = schedule.samples or sample_budget(model)
+    end = schedule.warmup + budget
+    posterior = Posterior(model)
+
+    def gathered(parts: list[ChainState] | list[Tally]) -> ChainState | Tally:
+        return jax.tree.map(lambda *leaves: np.concatenate(leaves)[: schedule.chains], *parts)
+
+    with runtime.workers(len(groups)) as side_by_side, progress("Sampling", end) as advance_to:
+        states = [initial_states(model, schedule.seed, group) for group in groups]
+        fixed = (jax.device_put(model), _blocks(model), schedule.seed, schedule.warmup)
+        compiled = (
+            runtime.jit_for_workers(advance).lower(*fixed, 0, 0, groups[0], states[0]).compile()
+        )
+        first = 0
+        while first < end:
+            last = min(first + THINNING, schedule.warmup if first < schedule.warmup else end)
+            results = side_by_side(partial(compiled, *fixed, first, last), groups, states)
+            states, tallies = map(list, zip(*results, strict=True))
+            if first >= schedule.warmup:
+                posterior.add(gathered(states), gathered(tallies), last - first)
+            else:
+                posterior.add_warmup(gathered(tallies))
+            first = last
+            may_stop = schedule.samples is None and posterior.samples >= _FEWEST_SAMPLES
+            if may_stop and posterior.errors().max() <= ERROR_GOAL:
+                first = end
+            advance_to(first)
+    return posterior
+
+
+def advance(
+    model: Model,
+    blocks: Blocks,
+    seed: jax.Array,
+    warmup: jax.Array,
+    first: jax.Array,
+    last: jax.Array,
+    chains: jax.Array,
+    states: ChainState,
+) -> tuple[ChainState, Tally]:
+    """Take these chains from step `first` to `last`, at most `THINNING` on, and sum their tallies.
+
+    A key depends only on the seed, the chain and the step, so neither the grouping of chains nor
+    the chunking of steps changes a draw.
+    """
+
+    def step_once(carry: tuple[ChainState, Tally], step: jax.Array) -> tuple[ChainState, Tally]:
+        def of_chain(chain: jax.Array, state: ChainState) -> tuple[ChainState, Tally]:
+            key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), chain), step)
+            tuning = jnp.where(step < warmup, _TUNING_RATE, 0)
+            return iterate(key, state, model, tuning, blocks.targets)
+
+        states, tallies = runtime.vmap_in_blocks(of_chain, blocks.chains)(chains, carry[0])
+        return states, jax.tree.map(jnp.add, carry[1], tallies)
+
+    def step_if_due(
+        carry: tuple[ChainState, Tally], step: jax.Array
+    ) -> tuple[tuple[ChainState, Tally], None]:
+        return jax.lax.cond(step < last, step_once, lambda carry, _: carry, carry, step), None
+
+    edges = jnp.zeros((len(chains), *model.edge_prior.log_odds.shape))
+    nothing = Tally(edges, edges, jnp.zeros((len(chains), 2)), jnp.zeros(len(chains), dtype=int))
+    return jax.lax.scan(step_if_due, (states, nothing), first + jnp.arange(THINNING))[0]
+
+
+def initial_states(model: Model, seed: int, chains: np.ndarray) -> ChainState:
+    """Start chains with only the pinned edges, at the given times, and each at its own lag."""
+    genes, slots = model.edge_prior.pinned.shape
+    centres = [family.centre for family in priors.FAMILIES.values()]
+    log_parameters = np.tile(centres + centres[-1:] * (slots - 1), (genes, 1))
+    choices = None if model.placement is None else model.placement.choices
+    state = jax.tree.map(
+        lambda leaf: np.repeat(np.asarray(leaf)[None], len(chains), axis=0),
+        ChainState(
+            node=None if choices is None else choices[:, choices.shape[1] // 2],
+            trajectories=Trajectories(
+                np.zeros(model.sums.total.shape), np.full(genes, 0.02), np.full(genes, 0.01)
+            ),
+            parents=model.edge_prior.pinned,
+            parameters=Walker(log_parameters, np.full(log_parameters.shape, -1.0), np.zeros(genes)),
+            shared=Walker(np.array([*centres, 0]), np.full(len(centres) + 1, -1.5), np.zeros(())),
+        ),
+    )
+    state.shared.position[:, -1] = [
+        np.random.default_rng([seed, c]).uniform(0, 0.08) for c in chains
+    ]
+    return state
+
+
+def sample_budget(model: Model) -> int:
+    """Give the most iterations that a chain keeps by default: fewer, the more each one costs."""
+    (targets, sources), intervals = model.edge_prior.log_odds.shape, len(model.grid.start)
+    slots = model.edge_prior.pinned.shape[1]
+    operations = targets * slots * (intervals + 20) ** 2 * (2 * intervals + 2 * sources + 400)
+    if model.placement is not None:
+        operations += model.placement.terms.size * len(model.grid.time)
+    affordable = THINNING * int(_OPERATIONS_PER_CHAIN / operations / THINNING)
+    return min(max(affordable, _FEWEST_SAMPLES), _MOST_SAMPLES)
+
+
+def _blocks(model: Model) -> Blocks:
+    (targets, sources), intervals = model.edge_prior.log_odds.shape, len(model.grid.start)
+    target_bytes = 8 * intervals * (4 * intervals + 8 * sources)
+    fitting = max(1, runtime.memory_budget() // target_bytes)
+    if runtime.on_cpu():  # one chain at a time, so that the number of cores changes no digit
+        return Blocks(chains=1, targets=fitting)
+    cell_bytes = 0 if model.placement is None else 24 * len(model.placement.terms) * intervals
+    chains = runtime.memory_budget() // (targets * target_bytes + cell_bytes)
+    return Blocks(chains=max(1, chains), targets=fitting)

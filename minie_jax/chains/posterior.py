@@ -1,0 +1,89 @@
+"""Running summaries of the chains: edge probabilities, their errors, and thinned draws."""
+
+import numpy as np
+
+from minie_jax.chains.model import ChainState, Model, Tally
+from minie_jax.model import priors
+
+
+class Posterior:
+    """Collects batches of iterations. Its memory grows with the draws, never with the edges."""
+
+    def __init__(self, model: Model) -> None:
+        """Start with no samples."""
+        self._node_time = np.asarray(model.grid.time)
+        self.samples = 0
+        self.failures = 0
+        self._inclusion = np.zeros(())  # (chain, target, source)
+        self._squares = np.zeros(())  # (target, source): of the batches' means, by their sizes
+        self._sign = np.zeros(())
+        self._acceptance = np.zeros(())
+        self._cell_time = np.zeros(())
+        self._draws: list[dict[str, np.ndarray]] = []
+
+    def add_warmup(self, tally: Tally) -> None:
+        """Count the failures of iterations that are otherwise discarded."""
+        self.failures += int(tally.failures.sum())
+
+    def add(self, states: ChainState, tally: Tally, iterations: int) -> None:
+        """Take in a batch: its summed tallies and its last states, each with a row for each chain."""
+        self.samples += iterations
+        self.failures += int(tally.failures.sum())
+        self._inclusion = self._inclusion + tally.inclusion
+        self._squares = self._squares + (tally.inclusion**2).sum(axis=0) / iterations
+        self._sign = self._sign + tally.sign.sum(axis=0)
+        self._acceptance = self._acceptance + tally.acceptance.mean(axis=0)
+        if states.node is not None:
+            self._cell_time = self._cell_time + self._node_time[states.node].mean(axis=0)
+        log_parameters = np.asarray(states.parameters.position)
+        values = {
+            **dict(zip(priors.FAMILIES, np.moveaxis(np.exp(log_parameters), -1, 0), strict=False)),
+            "relevance": np.exp(log_parameters[..., priors.RATES :]),
+            "lag": np.maximum(states.shared.position[:, -1], 0),
+            "noise": states.trajectories.noise,
+            "trajectory": states.trajectories.values,
+        }
+        draw = {name: np.asarray(value, dtype=np.float32) for name, value in values.items()}
+        self._draws.append(draw | {"parents": np.asarray(states.parents, dtype=np.int32)})
+
+    def by_chain(self) -> np.ndarray:
+        """Give each chain's edge probabilities, as chains by targets by sources."""
+        return np.clip(self._inclusion / self.samples, 0, 1)
+
+    def probabilities(self) -> np.ndarray:
+        """Give each edge's probability. A sum over slots can stray just past 1."""
+        return np.clip(self._inclusion.mean(axis=0) / self.samples, 0, 1)
+
+    def signs(self) -> np.ndarray:
+        """Give each edge's more probable sign, given that it exists."""
+        return np.sign(self._sign)
+
+    def errors(self) -> np.ndarray:
+        """Give each probability's standard error: between chains or between batches, if larger.
+
+        Chains are independent, so their spread is right however slowly they mix. The batches
+        guard against a few chains that agree by luck.
+        """
+        means = self._inclusion / self.samples
+        chains, batches = len(means), len(means) * len(self._draws)
+        if batches == 1:
+            return np.sqrt(self.probabilities() * (1 - self.probabilities()))
+        variance = (self._squares / (chains * self.samples) - means.mean(axis=0) ** 2) / (
+            batches - 1
+        )
+        if chains > 1:
+            variance = np.maximum(variance, means.var(axis=0, ddof=1) / chains)
+        return np.sqrt(np.maximum(variance, 0))
+
+    def acceptance(self) -> dict[str, float]:
+        """Give the share of random-walk proposals that were accepted."""
+        shares = (self._acceptance / self.samples).tolist()
+        return dict(zip(("gene_parameters", "shared_parameters"), shares, strict=True))
+
+    def cell_times(self) -> np.ndarray:
+        """Give each cell's mean time on the grid, where it was inferred."""
+        return self._cell_time / len(self._draws)
+
+    def draws(self) -> dict[str, np.ndarray]:
+        """Give the thinned draws, each as chains by draws by its own shape."""
+        return {name: np.stack([d[name] for d in self._draws], axis=1) for name in self._draws[0]}

@@ -1,0 +1,163 @@
+"""The `minie` command."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import minie_jax
+import omicnets
+from minie_jax import defaults
+from omicnets.commands import (
+    Force,
+    Quiet,
+    Seed,
+    cache_compiled_programs,
+    exit_on_bad_input,
+    new_app,
+    print_scores,
+)
+
+app = new_app("Infer gene and metabolite regulation from a time course.")
+
+
+def _file(text: str) -> typer.models.OptionInfo:
+    return typer.Option(help=text, metavar="FILE")
+
+
+@app.command()
+def infer(
+    matrix: Annotated[Path, typer.Argument(help="Expression: h5ad, 10x, CSV, TSV or xlsx.")],
+    obs: Annotated[Path | None, _file("The sample sheet, joined on its first column.")] = None,
+    time: Annotated[str | None, typer.Option(help="Its column of times.  [default: time]")] = None,
+    condition: Annotated[
+        str | None, typer.Option(help="Its column of time series.  [default: condition]")
+    ] = None,
+    bulk: Annotated[bool, typer.Option("--bulk", help="The samples are bulk, not cells.")] = False,
+    pseudotime: Annotated[Path | None, _file("The cells' order: a column for each branch.")] = None,
+    perturbation: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A perturbation's levels. Repeatable."),
+    ] = None,
+    metabolites: Annotated[Path | None, _file("Bulk metabolites: a row for each sample.")] = None,
+    reactions: Annotated[Path | None, _file("What feeds each metabolite: source, target.")] = None,
+    regulators: Annotated[Path | None, _file("The only genes that may regulate.")] = None,
+    prior: Annotated[Path | None, _file("Known edges: source, target, probability.")] = None,
+    knockout: Annotated[
+        list[str] | None, typer.Option(metavar="CONDITION=GENE", help="A knock-out. Repeatable.")
+    ] = None,
+    genes: Annotated[Path | None, _file("The genes to model, if not all.")] = None,
+    scale: Annotated[
+        Literal["counts", "log", "as-is"] | None,
+        typer.Option(help="What the values are.  [default: recognise counts]"),
+    ] = None,
+    features_in: Annotated[
+        Literal["rows", "columns"] | None,
+        typer.Option(help="Where the genes are, should the samples' names not tell."),
+    ] = None,
+    cofluctuation: Annotated[
+        bool, typer.Option(help="Also use correlations among cells of one age.")
+    ] = True,
+    max_parents: Annotated[
+        int, typer.Option(help="The most regulators that a gene has at once.")
+    ] = defaults.MAX_PARENTS,
+    chains: Annotated[int, typer.Option(help="Independent chains.")] = defaults.CHAINS,
+    warmup: Annotated[int, typer.Option(help="Iterations for tuning.")] = defaults.WARMUP,
+    samples: Annotated[
+        int | None,
+        typer.Option(help="Iterations that a chain keeps.  [default: by errors and a budget]"),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The result folder.")] = Path("results/minie"),
+    seed: Seed = 0,
+    force: Force = False,
+    quiet: Quiet = False,
+) -> None:
+    """Infer the probability of every edge into every gene."""
+    cache_compiled_programs()
+    with exit_on_bad_input():
+        result = minie_jax.infer(
+            matrix,
+            obs=obs,
+            time=time,
+            condition=condition,
+            bulk=bulk,
+            pseudotime=pseudotime,
+            perturbation=perturbation or (),
+            metabolites=metabolites,
+            reactions=reactions,
+            regulators=regulators,
+            prior=prior,
+            knockout=_parse_knockouts(knockout or []),
+            genes=genes,
+            scale=scale,
+            features_in=features_in,
+            cofluctuation=cofluctuation,
+            max_parents=max_parents,
+            chains=chains,
+            warmup=warmup,
+            samples=samples,
+            seed=seed,
+            out=out,
+            force=force,
+            quiet=quiet,
+        )
+    if not quiet:
+        _announce(result, out)
+
+
+def _parse_knockouts(options: list[str]) -> dict[str, list[str]]:
+    knockouts: dict[str, list[str]] = {}
+    for option in options:
+        condition, _, gene = (part.strip() for part in option.rpartition("="))
+        if not condition or not gene:
+            raise omicnets.InputError(f"--knockout is {option!r}. Write it as CONDITION=GENE.")
+        knockouts.setdefault(condition, []).append(gene)
+    return knockouts
+
+
+def _announce(result: "minie_jax.Result", out: Path) -> None:
+    typer.echo(f"{result.network!r}\nWrote {out}. Open {out / 'report.html'}.")
+
+
+@app.command()
+def simulate(
+    system: Annotated[Literal["motif"], typer.Argument(help="motif: the paper's linear DAE.")],
+    cells: Annotated[int, typer.Option(help="Cells a time and condition.")] = defaults.CELLS_A_TIME,
+    out: Annotated[Path, typer.Option(help="The folder for its tables.")] = Path(
+        "results/simulated"
+    ),
+    seed: Seed = 0,
+    force: Force = False,
+    quiet: Quiet = False,
+) -> None:
+    """Simulate an experiment whose network is known."""
+    cache_compiled_programs()
+    with exit_on_bad_input():
+        minie_jax.simulate_motif(seed=seed, cells=cells).save(out, force=force)
+    if not quiet:
+        typer.echo(f"Wrote the {system} to {out}.")
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, typer.Option(help="The result folder.")] = Path("results/demo"),
+    seed: Seed = 0,
+    force: Force = False,
+    quiet: Quiet = False,
+) -> None:
+    """Simulate the motif, infer its network, and score that against the truth."""
+    cache_compiled_programs()
+    with exit_on_bad_input():
+        data = minie_jax.simulate_motif(seed=seed)
+        result = minie_jax.infer(
+            data.expression,
+            obs=data.samples,
+            metabolites=data.metabolites,
+            reactions=data.reactions,
+            seed=seed,
+            quiet=quiet,
+        )
+        result.save(out, force=force, beside=data.tables())
+    if not quiet:
+        _announce(result, out)
+    print_scores(omicnets.score(result.network, data.truth, quiet=True))

@@ -1,0 +1,1 @@
+"""The GP-SDE likelihood, the measurement model and the priors."""

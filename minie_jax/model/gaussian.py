@@ -1,0 +1,27 @@
+"""The two uses of a Cholesky factor. A failed factor gives NaN, which the samplers reject."""
+
+import jax
+import jax.numpy as jnp
+from jax.scipy.linalg import solve_triangular
+
+from omicnets.runtime import one_matrix_at_a_time
+
+
+def cholesky(matrix: jax.Array) -> jax.Array:
+    """Factor a symmetric matrix. Its transpose is already in LAPACK's order, which saves a copy."""
+    return jax.lax.linalg.cholesky(matrix.T, symmetrize_input=False)
+
+
+@one_matrix_at_a_time
+def whiten(covariance: jax.Array, vectors: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Give L⁻¹v for each row v, and log det L, where LLᵀ is the covariance."""
+    factor = cholesky(covariance)
+    return solve_triangular(factor, vectors.T, lower=True).T, jnp.log(jnp.diag(factor)).sum()
+
+
+@one_matrix_at_a_time
+def draw_given_precision(precision: jax.Array, shift: jax.Array, noise: jax.Array) -> jax.Array:
+    """Turn standard normal noise into a draw with precision Q and mean Q⁻¹ shift."""
+    factor = cholesky(precision)
+    whitened = solve_triangular(factor, shift, lower=True) + noise
+    return solve_triangular(factor, whitened, lower=True, trans="T")

@@ -1,0 +1,51 @@
+"""The candidate regulators over time: lagged genes, mapped metabolites and perturbations."""
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+
+from minie_jax.model.grid import Grid
+
+
+class Inputs(eqx.Module):
+    """Every source's level at the middle of each interval."""
+
+    levels: jax.Array  # (source, interval)
+
+
+class Regulators(eqx.Module):
+    """How the sources follow from the genes' trajectories. Genes come first, then the others."""
+
+    genes: jax.Array  # (gene source,): which genes are sources
+    knocked_out: jax.Array  # (gene, node)
+    off_level: jax.Array  # (gene,): what a knocked-out gene acts as, whatever its transcripts do
+    gamma: jax.Array  # (other source, gene): zero for perturbations
+    offset: jax.Array  # (other source, node): what Γg leaves out
+
+    def activity(self, trajectory: jax.Array) -> jax.Array:
+        """Give the genes' levels as regulators and enzymes."""
+        return jnp.where(self.knocked_out, self.off_level[:, None], trajectory)
+
+    def others(self, trajectory: jax.Array) -> jax.Array:
+        """Give the metabolites and perturbations at the nodes."""
+        return self.gamma @ self.activity(trajectory) + self.offset
+
+    def inputs(self, grid: Grid, trajectory: jax.Array, lag: jax.Array) -> Inputs:
+        """Give all sources. Only genes lag, since only they must first become proteins."""
+        genes = lagged(grid, self.activity(trajectory)[self.genes], lag)
+        return Inputs(jnp.concatenate([genes, grid.middle(self.others(trajectory))]))
+
+
+def lagged(grid: Grid, values: jax.Array, lag: jax.Array) -> jax.Array:
+    """Solve lag · dp/dt = x - p at the middle of each interval, starting each series at p = x.
+
+    The solution is exact for an x that is linear between the nodes. A lag of 0 or less is none.
+    """
+    lag = jnp.maximum(lag, 1e-12)
+    now = grid.middle(grid.time)
+
+    def remembered(nodes: jax.Array) -> jax.Array:
+        return jnp.exp(-jnp.maximum(now - grid.time[nodes][:, None], 0) / lag)
+
+    weights = grid.same_series * (remembered(grid.start + 1) - remembered(grid.start))
+    return grid.middle(values) - lag * (grid.change(values) / grid.length) @ weights

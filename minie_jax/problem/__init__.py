@@ -1,0 +1,1 @@
+"""From labelled inputs to the plain arrays that the kernels take."""

@@ -1,0 +1,182 @@
+"""Putting the parts of an inference together."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import linalg
+from scipy.interpolate import CubicSpline
+
+from minie_jax.chains.model import Model
+from minie_jax.metabolism.mapping import Mapping, fit_mapping
+from minie_jax.metabolism.measurements import Metabolites
+from minie_jax.model.grid import Grid
+from minie_jax.model.measurement import NodeSums
+from minie_jax.model.priors import CAPTURE_SPREAD
+from minie_jax.model.regulators import Regulators
+from minie_jax.problem.expression import Expression, group_means, group_sums, prepare_expression
+from minie_jax.problem.knowledge import Candidates
+from minie_jax.problem.layout import Layout
+from minie_jax.samplers.pseudotime import Placement
+from minie_jax.samplers.topology import EdgePrior
+from omicnets.errors import InputError
+from omicnets.notes import counted
+from omicnets.stats import principal_axes
+from omicnets.timecourse import TimeCourse
+
+_MOST_COMPONENTS, _CELLS_PER_COMPONENT = 20, 10
+_MOST_VARIANCE_AT_ONE_TIME = 0.1  # of a perturbation: replicates may differ a little
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A model's arrays, with the labels and scales that lead back to the user's data."""
+
+    course: TimeCourse
+    layout: Layout
+    expression: Expression
+    candidates: Candidates
+    mapping: Mapping | None
+    model: Model
+
+    def describe(self) -> str:
+        """Say in one sentence what is being inferred, and from what."""
+        course, layout = self.course, self.layout
+        kinds = Counter(self.candidates.sources.values()) | Counter(gene=len(course.genes))
+        nodes = ", ".join(counted(count, kind) for kind, count in kinds.items() if count)
+        samples = counted(
+            len(set(layout.sample)), "bulk sample" if layout.mode == "bulk" else "cell"
+        )
+        if layout.mode == "pseudotime":
+            design = f"ordered along {counted(layout.series.max() + 1, 'branch', 'branches')}"
+        else:
+            times = counted(pd.Series(course.time).nunique(), "time")
+            design = f"at {times} in {counted(len(course.conditions), 'condition')}"
+        return f"{nodes}; {samples} {design}; {counted(self.candidates.listed.sum(), 'candidate edge')}."
+
+    def in_user_units(self, trajectory: np.ndarray) -> pd.DataFrame:
+        """Label a genes-by-nodes trajectory of the model's, and add the metabolites it maps to."""
+        index = pd.MultiIndex.from_frame(self.layout.nodes[["condition", "branch", "time"]])
+        levels = trajectory.T * self.expression.scale + self.expression.centre
+        table = pd.DataFrame(levels, index, self.course.genes)
+        if self.mapping is None:
+            return table
+        measured = self.mapping.measured
+        mapped = np.asarray(self.model.regulators.others(trajectory))[: len(measured.names)]
+        return table.join(
+            pd.DataFrame(mapped.T * measured.span + measured.centre, index, measured.names)
+        )
+
+
+def assemble(
+    course: TimeCourse,
+    layout: Layout,
+    candidates: Candidates,
+    *,
+    metabolites: Metabolites | None,
+    reactions: pd.DataFrame | None,
+    knockouts: pd.DataFrame,
+    max_parents: int,
+    cofluctuation: bool,
+) -> Problem:
+    """Scale the data, fit the mapping Γ, and build the arrays for the chains."""
+    expression = prepare_expression(course, layout)
+    knocked_out = knockouts.loc[layout.nodes["condition"]].to_numpy().T
+    gamma, offset = np.zeros((0, len(course.genes))), np.zeros((0, len(layout.nodes)))
+    mapping = None
+    if metabolites is not None:
+        assert course.time is not None
+        enzymes = _mean_activity(course, course.time, layout, expression, knockouts)
+        mapping = fit_mapping(
+            metabolites, enzymes * expression.scale + expression.centre, reactions
+        )
+        clock = layout.at_nodes(course.time[:, None])[:, 0]
+        rest = mapping.unmapped(layout.nodes["condition"].to_numpy(), clock)
+        gamma = mapping.gamma.to_numpy() * expression.scale / metabolites.span[:, None]
+        rest += mapping.gamma.to_numpy() @ expression.centre - metabolites.centre
+        offset = (rest / metabolites.span).T
+    perturbations = _perturbations(course, layout)
+
+    terms = np.hstack(
+        [expression.weights * expression.values**power for power in range(3)] + [expression.filled]
+    )
+    nodes, start = len(layout.nodes), layout.start
+    source_genes = np.flatnonzero(pd.Index(course.genes).isin(list(candidates.sources)))
+    use_products = cofluctuation and layout.mode != "bulk" and len(source_genes) > 0
+    filled = expression.filled.astype(float)
+    # NumPy arrays stand in for JAX's until the driver moves them to the device.
+    model = Model(
+        grid=Grid((layout.time - layout.time.min()) / layout.duration, layout.series, start),
+        regulators=Regulators(
+            genes=source_genes,
+            knocked_out=knocked_out,
+            off_level=expression.lowest,
+            gamma=np.pad(gamma, ((0, len(perturbations)), (0, 0))),
+            offset=np.vstack([offset, perturbations]),
+        ),
+        edge_prior=EdgePrior(candidates.log_odds(), candidates.pinned(max_parents)),
+        counted=~knocked_out[:, start] & ~layout.repeated_intervals(),
+        sums=NodeSums(
+            np.bincount(layout.node, minlength=nodes).astype(float),
+            *np.split(group_sums(terms, layout.node).T, 4),
+        ),
+        placement=_placement(layout, filled, terms) if layout.steps > 1 else None,
+        products=filled.T @ filled if use_products else None,
+        bulk=layout.mode == "bulk",
+    )
+    return Problem(course, layout, expression, candidates, mapping, model)
+
+
+def _mean_activity(
+    course: TimeCourse,
+    time: np.ndarray,
+    layout: Layout,
+    expression: Expression,
+    knockouts: pd.DataFrame,
+) -> pd.DataFrame:
+    """Average the genes by condition and time, as enzymes: one that is knocked out is off."""
+    keys = [course.condition[layout.sample], time[layout.sample]]
+    group, index = pd.MultiIndex.from_arrays(keys).factorize(sort=True)
+    means = group_means(expression.values, expression.weights, group)
+    off = knockouts.loc[index.get_level_values(0)].to_numpy()
+    return pd.DataFrame(np.where(off, expression.lowest, means), index, course.genes)
+
+
+def _perturbations(course: TimeCourse, layout: Layout) -> np.ndarray:
+    """Give each perturbation at the nodes, centred and with a range of 1."""
+    levels = course.perturbations
+    if levels.empty:
+        return np.zeros((0, len(layout.nodes)))
+    if course.time is not None:
+        at_one_time = levels - levels.groupby([course.condition, course.time]).transform("mean")
+        if (mixed := at_one_time.var() > _MOST_VARIANCE_AT_ONE_TIME * levels.var()).any():
+            raise InputError(
+                f"The perturbation {mixed.idxmax()!r} differs between samples of one condition and "
+                "time. Give each level its own condition, and name that column with --condition."
+            )
+    values = layout.at_nodes(levels.to_numpy())
+    return ((values - values.mean(axis=0)) / np.ptp(levels.to_numpy(), axis=0)).T
+
+
+def _placement(layout: Layout, filled: np.ndarray, terms: np.ndarray) -> Placement:
+    count = min(_MOST_COMPONENTS, max(1, len(filled) // _CELLS_PER_COMPONENT))
+    centred = filled - filled.mean(axis=0)
+    components = centred @ principal_axes(centred, count)[0]
+
+    def spline(nodes: int) -> np.ndarray:
+        knots = np.arange(0, nodes, layout.steps)
+        return CubicSpline(knots, np.eye(len(knots)))(np.arange(nodes))
+
+    # A cell may be as young as the capture before its own, or as old as the one after.
+    moves = np.arange(-layout.steps, layout.steps + 1)
+    wanted = layout.node[:, None] + moves
+    choices = np.clip(wanted, 0, len(layout.nodes) - 1)
+    possible = (choices == wanted) & (layout.series[choices] == layout.series[layout.node, None])
+    return Placement(
+        components=components / components.std(axis=0),
+        spline=linalg.block_diag(*map(spline, np.bincount(layout.series))),
+        choices=choices,
+        log_prior=np.where(possible, -((moves / layout.steps / CAPTURE_SPREAD) ** 2) / 2, -np.inf),
+        terms=terms,
+    )

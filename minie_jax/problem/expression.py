@@ -1,0 +1,77 @@
+"""Scaling the genes, and weighing each value for gaps and dropout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from minie_jax.problem.layout import Layout
+from omicnets.timecourse import TimeCourse
+
+
+@dataclass(frozen=True)
+class Expression:
+    """The members' values in the model's units: (measured - centre) / scale."""
+
+    values: np.ndarray  # (member, gene): 0 in a gap
+    weights: np.ndarray  # (member, gene)
+    filled: np.ndarray  # (member, gene): drawn to the mean at its time by the weight it lacks
+    centre: np.ndarray
+    scale: np.ndarray
+    lowest: np.ndarray  # in the model's units
+
+
+def prepare_expression(course: TimeCourse, layout: Layout) -> Expression:
+    """Scale genes as the paper does: by their range in bulk, and their middle 90% in cells."""
+    measured = course.values[layout.sample]
+    weights = (~np.isnan(measured)).astype(np.float32)
+    # A gene can be left without values where a small branch was dropped.
+    measured[:, ~weights.any(axis=0)] = 0
+    values = np.nan_to_num(measured)
+    group = np.unique(layout.node, return_inverse=True)[1]
+    if layout.mode != "bulk":
+        weights *= np.where(values == 0, zero_weights(measured, group)[group], 1)
+
+    centre = (weights * values).sum(axis=0, dtype=float) / np.maximum(weights.sum(axis=0), 1e-9)
+    means = group_means(values, weights, group)
+    means = np.where(np.isnan(means), centre, means)
+    lowest, low, high, highest = np.nanpercentile(measured, [0, 5, 95, 100], axis=0)
+    # A gene that is on in under a twentieth of the cells has no middle range to speak of.
+    scale = np.maximum.reduce([high - low, np.ptp(means, axis=0), np.nanstd(measured, axis=0)])
+    scale = highest - lowest if layout.mode == "bulk" else scale
+    scale = np.where(scale > 0, scale, 1)
+
+    values = np.where(weights > 0, (values - centre) / scale, 0).astype(np.float32)
+    filled = weights * values + (1 - weights) * ((means - centre) / scale).astype(np.float32)[group]
+    return Expression(values, weights, filled, centre, scale, (lowest - centre) / scale)
+
+
+def zero_weights(measured: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Give the chance that a zero is a true level and not a dropout, by group and gene.
+
+    A gene's dropout rate is its share of zeros in the third of groups where it is highest. In any
+    group, only the zeros beyond that share, and beyond sampling noise, are real. A mean under these
+    weights is the plain mean over (1 - rate), less noisy: the shape of a course does not change.
+    """
+    seen = group_sums(~np.isnan(measured), group)
+    zeros = group_sums(measured == 0, group)
+    level = group_sums(np.nan_to_num(measured), group) / np.maximum(seen, 1)
+    highest = level >= np.quantile(level, 2 / 3, axis=0)
+    rate = (zeros * highest).sum(axis=0) / np.maximum((seen * highest).sum(axis=0), 1)
+    share = zeros / np.maximum(seen, 1)
+    excess = np.maximum(share - rate, 1e-12)
+    noise = rate * (1 - rate) / np.maximum(seen, 1)
+    real = np.maximum(excess - noise / excess, 0) / np.maximum(share, 1e-12)
+    # With negative values in the data, zero is a level like any other.
+    return np.where(np.nanmin(measured, axis=0) < 0, 1, np.minimum(real, 1)).astype(np.float32)
+
+
+def group_means(values: np.ndarray, weights: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Give weighted means by group and column: NaN where there is no weight."""
+    weight = group_sums(weights, group)
+    return group_sums(weights * values, group) / np.where(weight > 0, weight, np.nan)
+
+
+def group_sums(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Sum the rows of each group, in double precision."""
+    return sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group))))) @ values

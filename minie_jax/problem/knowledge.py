@@ -1,0 +1,138 @@
+"""What the user knows beforehand: regulators, prior edges and knock-outs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from minie_jax.model.dynamics import EMPTY
+from minie_jax.model.priors import EXPECTED_PARENTS
+from omicnets.errors import InputError, listing
+from omicnets.io.edges import EdgeList
+from omicnets.io.name_lists import NameSource, select_names
+from omicnets.io.tables import TableSource
+from omicnets.names import match_name, match_names
+from omicnets.notes import note
+from omicnets.timecourse import TimeCourse
+
+Knockouts = Mapping[str, str | Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The edges to judge, as targets-by-sources arrays."""
+
+    sources: dict[str, str]  # name to kind: genes, then metabolites, then perturbations
+    listed: np.ndarray  # the edges that the result reports
+    probability: np.ndarray  # before seeing the data
+
+    def log_odds(self) -> np.ndarray:
+        """Give the prior log odds. A fixed edge needs none, since it never leaves its slot."""
+        with np.errstate(divide="ignore"):
+            free = np.where(self.probability == 1, 0.5, self.probability)
+            return np.log(free / (1 - free))
+
+    def pinned(self, free_slots: int) -> np.ndarray:
+        """Give each target's slots, with its fixed edges in the first of them.
+
+        There is room for the fixed and the probable edges, and `free_slots` more.
+        """
+        fixed = self.probability == 1
+        slots = min(int((self.probability > 0.5).sum(axis=1).max()) + free_slots, len(self.sources))
+        order = np.argsort(~fixed, axis=1, kind="stable")[:, :slots]
+        return np.where(np.take_along_axis(fixed, order, axis=1), order, EMPTY)
+
+
+def choose_candidates(
+    course: TimeCourse,
+    metabolites: Sequence[str],
+    regulators: NameSource | None,
+    prior: TableSource | None,
+) -> Candidates:
+    """Apply a regulator list and prior edges. An edge in the prior is a candidate in any case.
+
+    A regulator list limits the genes, and the metabolites too if it names any.
+    """
+    genes, perturbations = course.genes, list(course.perturbations.columns)
+    names = pd.Index([*genes, *metabolites, *perturbations])
+    if names.has_duplicates:
+        raise InputError(
+            f"These names stand for two things, among genes, metabolites and perturbations: "
+            f"{listing(names[names.duplicated()])}. Rename one of each."
+        )
+    kinds = np.repeat(
+        ["gene", "metabolite", "perturbation"], [len(genes), len(metabolites), len(perturbations)]
+    )
+    may_regulate = np.ones(len(names), dtype=bool)
+    if regulators is not None:
+        named = names.isin(select_names(regulators, list(names), "regulators"))
+        may_regulate = named | ((kinds != "gene") & ~np.isin(kinds, kinds[named]))
+    listed = may_regulate & ~np.eye(len(genes), len(names), dtype=bool)
+    odds = np.minimum(EXPECTED_PARENTS / np.maximum(listed.sum(axis=1, keepdims=True), 1), 0.5)
+    probability = listed * odds / (1 + odds)
+    if prior is not None:
+        edges = _read_prior(prior, list(names), genes)
+        at = (names.get_indexer(edges["target"]), names.get_indexer(edges["source"]))
+        probability[at] = edges["probability"]
+        listed |= probability > 0
+    if not probability.any():
+        raise InputError("There is no edge to infer. Give at least two genes, and allow some edge.")
+    used = listed.any(axis=0) | (kinds != "gene")
+    sources = dict(zip(names[used], kinds[used].tolist(), strict=True))
+    return Candidates(sources, listed[:, used], probability[:, used])
+
+
+def _read_prior(source: TableSource, names: list[str], genes: list[str]) -> pd.DataFrame:
+    given = EdgeList(source, "prior")
+    probability = given.values("probability", "score", "weight")
+    if probability is None:
+        raise InputError(
+            f"{given.origin} needs a column 'probability', from 0 (never) to 1 (always)."
+        )
+    if (wrong := (probability < 0) | (probability > 1)).any():
+        row = int(np.argmax(wrong))
+        raise InputError(
+            f"{given.origin}: {given.sources[row]} -> {given.targets[row]} has the probability "
+            f"{probability[row]:g}. Give one from 0 to 1."
+        )
+    spelling = match_names(
+        [*given.sources, *given.targets], names, what="names", origin=given.origin
+    )
+    edges = pd.DataFrame(
+        {
+            "source": [spelling.get(name) for name in given.sources],
+            "target": [spelling.get(name) for name in given.targets],
+            "probability": probability,
+        }
+    )
+    usable = (
+        edges["source"].notna() & edges["target"].isin(genes) & (edges["source"] != edges["target"])
+    )
+    if not usable.any():
+        raise InputError(f"{given.origin} has no edge from a known source into another gene.")
+    if not usable.all():
+        note(
+            f"{given.origin}: left out {(~usable).sum():,} edges that do not end in another gene here."
+        )
+    edges = edges[usable].drop_duplicates()
+    if len(twice := edges[edges.duplicated(["source", "target"])]):
+        raise InputError(
+            f"{given.origin} gives two probabilities for "
+            f"{listing(twice['source'] + ' -> ' + twice['target'])}. Keep one."
+        )
+    return edges
+
+
+def read_knockouts(course: TimeCourse, knockouts: Knockouts) -> pd.DataFrame:
+    """Give a conditions-by-genes table that is true where a gene is knocked out."""
+    table = pd.DataFrame(False, index=course.conditions, columns=course.genes)
+    for name, genes in knockouts.items():
+        condition = match_name(str(name), course.conditions, what="condition", origin="--knockout")
+        for gene in [genes] if isinstance(genes, str) else genes:
+            known = match_name(
+                gene, course.genes + course.set_aside, what="gene", origin="--knockout"
+            )
+            if known in table:
+                table.loc[condition, known] = True
+    return table

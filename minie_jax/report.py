@@ -1,0 +1,152 @@
+"""The page that shows a result."""
+
+import pandas as pd
+
+from minie_jax import plots
+from minie_jax.chains.diagnostics import WORRYING_ERROR
+from minie_jax.result import Result
+from omicnets.network import Network
+from omicnets.notes import counted
+from omicnets.report.network_plots import plot_network, plot_scores
+from omicnets.report.page import Section, render_page
+
+_LIKELY = 0.5
+_FEWEST_DRAWN, _MOST_DRAWN = 10, 40
+_EDGES_LISTED = 200
+_PANELS = 8
+
+
+def render_report(result: Result) -> str:
+    """Write the report as HTML."""
+    edges, diagnostics = result.network.edges, result.record["diagnostics"]
+    likely = result.network.threshold(_LIKELY)
+    drawn = likely.top(_MOST_DRAWN) if len(likely) else result.network.top(_FEWEST_DRAWN)
+    threshold = _LIKELY if len(drawn) == len(likely) else float(drawn.edges["score"].min())
+    sections = [
+        _network_section(result, drawn, len(likely)),
+        Section(
+            "How probable are the edges?",
+            "Most candidates should lie near 0. Edges between the extremes are ones that these data "
+            "cannot settle, often because two regulators follow the same course. The dashed line "
+            "is the threshold of the network above.",
+            plot_scores(result.network, threshold),
+        ),
+        *_fit_sections(result, drawn),
+        _agreement_section(result),
+    ]
+    return render_page(
+        title="MINIE regulatory network",
+        summary=result.problem.describe(),
+        highlights={
+            "edges more likely than not": f"{len(likely):,}",
+            "edges with a probability of 0.8 or more": f"{(edges['score'] >= 0.8).sum():,}",
+            "largest Monte Carlo error": f"{diagnostics['largest_error']:.2f}",
+            "lag from a regulator's mRNA to its effect": _lag(result),
+        },
+        sections=sections,
+        notes=result.notes,
+        details=_details(result),
+    )
+
+
+def _network_section(result: Result, drawn: Network, likely: int) -> Section:
+    if not likely:
+        lead = f"No edge is more likely than not, so these {len(drawn)} best are only leads."
+    elif likely > len(drawn):
+        lead = f"The best {len(drawn)} of the {likely:,} edges with a probability of {_LIKELY} or more."
+    else:
+        lead = f"The {counted(likely, 'edge')} with a probability of {_LIKELY} or more."
+    best = result.network.top(_EDGES_LISTED).edges
+    table = {
+        "Regulator": best["source"],
+        "Effect": best["sign"].map({1: "activates", -1: "represses", 0: "unknown"}),
+        "Target": best["target"],
+        "Probability": [
+            f"{s:.2f} ± {e:.2f}" for s, e in zip(best["score"], best["error"], strict=True)
+        ],
+    }
+    return Section(
+        "The network",
+        f"{lead} If the model holds, about {1 - drawn.edges['score'].mean():.0%} of them are false. "
+        "Wider arrows are more probable. ± is the Monte Carlo error, and edges.tsv lists every candidate.",
+        plot_network(drawn),
+        pd.DataFrame(table),
+    )
+
+
+def _fit_sections(result: Result, drawn: Network) -> list[Section]:
+    problem = result.problem
+    samples = "Samples" if problem.layout.mode == "bulk" else "Cells"
+    involved = drawn.edges[["source", "target"]].to_numpy().ravel().tolist()
+    hidden = len(problem.course.conditions) > plots.MOST_CONDITIONS
+    sections = [
+        Section(
+            f"{samples} and the fitted trajectory",
+            f"{samples} on the first two principal components, coloured by time. The line is the "
+            "trajectory that the model follows, from the circle to the arrow. It should pass through "
+            "the points; if they split in two, give the branches with --pseudotime."
+            + f" The first {plots.MOST_CONDITIONS} conditions are shown."
+            * hidden,
+            plots.plot_cells(result),
+        ),
+        Section(
+            "The genes behind the best edges",
+            "Dots are measured means, and lines are fitted trajectories. A line lies above its dots "
+            "where zeros were judged to be dropouts.",
+            plots.plot_genes(result, _first_of(involved, problem.course.genes)),
+        ),
+    ]
+    if problem.mapping is not None:
+        names = problem.mapping.measured.names
+        ranked = result.network.edges["source"].unique().tolist()
+        sections.append(
+            Section(
+                "Measured and mapped metabolites",
+                "Dots are measurements, and dashed lines are the mapping Γ from the genes. R² is the "
+                "share of the change over time that it explains; for the rest, the model follows the "
+                "measurements. The likeliest regulators come first, and metabolite_fit.tsv has all.",
+                plots.plot_metabolites(result, _first_of(ranked + names, names)),
+            )
+        )
+    return sections
+
+
+def _first_of(names: list[str], known: list[str]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if name in known][:_PANELS]
+
+
+def _agreement_section(result: Result) -> Section:
+    uncertain, chains = result.record["diagnostics"]["uncertain_edges"], len(result.by_chain)
+    if chains == 1:
+        verdict = "One chain cannot tell: run several."
+    elif uncertain:
+        verdict = f"Not on {counted(uncertain, 'edge')}, whose error is above {WORRYING_ERROR}."
+    else:
+        verdict = (
+            f"Yes: pooled over the {chains} chains, no edge has an error above {WORRYING_ERROR}."
+        )
+    return Section(
+        "Do the chains agree?",
+        f"{verdict} Each chain is an independent search. Agreement shows that the computation is "
+        "reproducible, not that the model is right.",
+        plots.plot_agreement(result),
+    )
+
+
+def _lag(result: Result) -> str:
+    return f"{result.lag / result.problem.layout.duration:.0%} of the course"
+
+
+def _details(result: Result) -> dict[str, str]:
+    record = result.record
+    settings, times = record["settings"], record["times"]
+    details = {
+        "Inputs": ", ".join(file["name"] for file in record["inputs"].values())
+        or "given in Python",
+        "Sampling": f"{counted(settings['chains'], 'chain')} of {settings['warmup']:,} warm-up and "
+        f"{record['diagnostics']['samples']:,} kept iterations, seed {record['seed']}",
+        "Computed": f"{times['started'][:10]}, in {times['sampling_seconds']:,.0f} s on {record['device']}",
+    }
+    if knockouts := settings["knockouts"]:
+        details["Knock-outs"] = "; ".join(f"{', '.join(g)} in {c}" for c, g in knockouts.items())
+    return details

@@ -1,0 +1,153 @@
+"""What an inference gives, labelled and in the user's units, and its folder."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from minie_jax.chains.posterior import Posterior
+from minie_jax.problem.assemble import Problem
+from omicnets.errors import InputError
+from omicnets.io.results import ResultFolder, write_table, write_text
+from omicnets.io.rows import PathLike
+from omicnets.network import EDGES_FILE, Network
+from omicnets.notes import Note
+
+_FILES = [
+    EDGES_FILE,
+    "report.html",
+    "draws.npz",
+    "trajectories.tsv",
+    "pseudotime.tsv",
+    "mapping.tsv",
+    "metabolite_fit.tsv",
+]
+_DECIMALS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The posterior of one inference. `minie_jax.plots` draws it."""
+
+    network: Network  # every candidate edge, best first
+    trajectories: pd.DataFrame  # genes and metabolites by condition, branch and time
+    pseudotime: pd.DataFrame | None  # each cell's inferred age, if capture times were given
+    draws: dict[str, np.ndarray]  # thinned, each as chains by draws by its own shape
+    by_chain: np.ndarray  # each chain's probabilities: chains by targets by sources
+    record: dict[str, Any]  # settings, inputs, times and diagnostics
+    notes: list[Note]
+    problem: Problem
+    fingerprint: str
+
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        posterior: Posterior,
+        fingerprint: str,
+        record: dict[str, Any],
+        notes: list[Note],
+    ) -> "Result":
+        """Label the chains' summaries."""
+        course, layout, draws = problem.course, problem.layout, posterior.draws()
+        network = Network.from_matrices(
+            targets=course.genes,
+            sources=problem.candidates.sources,
+            candidates=problem.candidates.listed,
+            score=posterior.probabilities().round(_DECIMALS),
+            sign=posterior.signs(),
+            error=posterior.errors().round(_DECIMALS),
+        )
+        pseudotime = None
+        if layout.steps > 1 and course.time is not None:
+            cells = {
+                "cell": course.samples[layout.sample],
+                "condition": course.condition[layout.sample],
+                "time": course.time[layout.sample],
+                "pseudotime": posterior.cell_times() * layout.duration + layout.time.min(),
+            }
+            pseudotime = pd.DataFrame(cells).round({"pseudotime": _DECIMALS})
+        trajectories = problem.in_user_units(draws["trajectory"].mean(axis=(0, 1), dtype=float))
+        by_chain = posterior.by_chain()
+        return cls(
+            network, trajectories, pseudotime, draws, by_chain, record, notes, problem, fingerprint
+        )
+
+    @property
+    def mapping(self) -> pd.DataFrame | None:
+        """The mapping Γ, as metabolites by genes, if there are metabolites."""
+        return None if self.problem.mapping is None else self.problem.mapping.gamma
+
+    @property
+    def metabolite_fit(self) -> pd.DataFrame | None:
+        """How well Γ explains each metabolite's changes within conditions."""
+        return None if self.problem.mapping is None else self.problem.mapping.fit
+
+    @property
+    def lag(self) -> float:
+        """The posterior mean of the regulators' lag, in the user's unit of time."""
+        return float(self.draws["lag"].mean() * self.problem.layout.duration)
+
+    def save(
+        self,
+        out: PathLike,
+        *,
+        force: bool = False,
+        beside: Mapping[str, pd.DataFrame] | None = None,
+    ) -> None:
+        """Write the result folder, whole or not at all, with any tables `beside` it by file name."""
+        from minie_jax.report import render_report  # matplotlib is slow to import
+
+        folder = checked_folder(
+            out, self.fingerprint, self.record["settings"]["samples"], force=force
+        )
+        tables = {
+            EDGES_FILE: self.network.edges,
+            "trajectories.tsv": self.trajectories.reset_index(allow_duplicates=True),
+            **(beside or {}),
+        }
+        if self.pseudotime is not None:
+            tables["pseudotime.tsv"] = self.pseudotime
+        if (mapping := self.problem.mapping) is not None:
+            gamma = mapping.gamma.rename_axis(index="target", columns="source").T
+            links = gamma.melt(value_name="weight", ignore_index=False).reset_index()
+            tables["mapping.tsv"] = links[links["weight"] != 0]
+            tables["metabolite_fit.tsv"] = mapping.fit.reset_index()
+        record = self.record | {"lag": self.lag, "notes": [asdict(entry) for entry in self.notes]}
+        with folder.write(record) as staged:
+            for name, table in tables.items():
+                write_table(staged / name, table)
+            np.savez_compressed(staged / "draws.npz", allow_pickle=False, **self._labelled_draws())
+            write_text(staged / "report.html", render_report(self))
+
+    def _labelled_draws(self) -> dict[str, np.ndarray]:
+        problem = self.problem
+        return self.draws | {
+            "targets": np.array(problem.course.genes),
+            "sources": np.array(list(problem.candidates.sources)),
+            "centre": problem.expression.centre,
+            "scale": problem.expression.scale,
+            "time_unit": np.array(problem.layout.duration),
+        }
+
+    def __repr__(self) -> str:
+        """Show the problem and the best edges."""
+        return f"MINIE: {self.problem.describe()}\n{self.network!r}"
+
+
+def checked_folder(
+    out: PathLike, fingerprint: str, samples: int | None, *, force: bool
+) -> ResultFolder:
+    """Refuse a folder that holds another run, or more samples of this one."""
+    folder = ResultFolder(out, fingerprint=fingerprint, force=force)
+    folder.check(_FILES)
+    held = folder.held_record().get("settings", {}).get("samples")
+    kept = folder.held_record().get("diagnostics", {}).get("samples", 0)
+    if not force and held != samples and (samples or 0) < kept:
+        raise InputError(
+            f"{out} holds this run with {kept:,} samples a chain. "
+            "Ask for more with --samples, choose another folder, or add --force to replace it."
+        )
+    return folder

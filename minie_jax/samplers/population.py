@@ -1,0 +1,58 @@
+"""Moves for what all targets share: the means of their log parameters, and the regulator lag."""
+
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+
+from minie_jax.model import priors
+from minie_jax.samplers.random_walk import Walker, WalkInfo, walk
+
+_MOVES = 3
+
+
+def draw_means(
+    key: jax.Array, shared: jax.Array, log_parameters: jax.Array, in_use: jax.Array
+) -> jax.Array:
+    """Draw the families' means given the targets' parameters, leaving the lag as it is.
+
+    Parameters that are not `in_use`, the relevances of empty slots, are integrated out.
+    """
+    slots = log_parameters.shape[1] - priors.RATES
+    prior, scatter = priors.shared_prior(), priors.target_prior(shared, slots).scale
+    members = priors.family_of(slots)[:, None] == jnp.arange(len(shared))
+    precision = prior.scale**-2 + (in_use / scatter**2).sum(axis=0) @ members
+    shift = (
+        prior.loc / prior.scale**2 + (in_use * log_parameters / scatter**2).sum(axis=0) @ members
+    )
+    drawn = shift / precision + jax.random.normal(key, shared.shape) / jnp.sqrt(precision)
+    return drawn.at[-1].set(shared[-1])
+
+
+def shift_together(
+    key: jax.Array,
+    shared: Walker,
+    log_parameters: jax.Array,
+    log_likelihood: Callable[[jax.Array, jax.Array], jax.Array],
+    tuning: jax.Array,
+) -> tuple[Walker, jax.Array, WalkInfo]:
+    """Move the lag and the means, carrying every target's parameters along with their mean.
+
+    `draw_means` alone would crawl wherever the data say little. `log_likelihood` takes all
+    targets' parameters and the lag.
+    """
+    family = priors.family_of(log_parameters.shape[1] - priors.RATES)
+
+    def carried(position: jax.Array) -> jax.Array:
+        return log_parameters + (position - shared.position)[family]
+
+    moved, info = walk(
+        key,
+        shared,
+        lambda position: log_likelihood(carried(position), position[-1]),
+        priors.shared_prior(),
+        free=jnp.ones(len(shared.position), dtype=bool),
+        moves=_MOVES,
+        tuning=tuning,
+    )
+    return moved, carried(moved.position), info

@@ -1,0 +1,1 @@
+"""Simulated experiments whose networks are known."""

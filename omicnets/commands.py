@@ -1,0 +1,80 @@
+"""What all command lines share: their common options, and how they end on bad input."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from omicnets import __version__
+from omicnets.errors import InputError
+
+if TYPE_CHECKING:
+    from omicnets.metrics import Scores
+
+BAD_INPUT = 2
+
+Seed = Annotated[int, typer.Option(help="Seed of the random numbers.")]
+Quiet = Annotated[bool, typer.Option("--quiet", help="Print only results, warnings and errors.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace another run in the output folder.")]
+
+
+def new_app(summary: str) -> typer.Typer:
+    """Start a command with subcommands."""
+    app = typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+    @app.callback()
+    def main(
+        version: Annotated[
+            bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+        ] = False,
+    ) -> None:
+        pass
+
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"omicnets {__version__}")
+        raise typer.Exit
+
+
+@contextmanager
+def exit_on_bad_input() -> Iterator[None]:
+    """Print an `InputError` as one message with no traceback, and exit with status 2."""
+    try:
+        yield
+    except InputError as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(BAD_INPUT) from None
+
+
+def cache_compiled_programs() -> None:
+    """Keep compiled programs between commands. Call it before JAX is imported.
+
+    This is a setting of the whole process, so only a command makes it, never a library call.
+    """
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "omicnets")
+    try:
+        cache.mkdir(mode=0o700, parents=True, exist_ok=True)  # who can write here can run code
+    except OSError:
+        return  # a read-only home only costs the time to compile
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.2")
+
+
+def print_scores(scores: "Scores") -> None:
+    """Print a name and a value on each line, separated by a tab."""
+    for name, value in asdict(scores).items():
+        if value is not None:
+            typer.echo(f"{name}\t{value:.6f}" if isinstance(value, float) else f"{name}\t{value}")

@@ -1,0 +1,33 @@
+"""The one exception that users are meant to see, and the checks of options that raise it."""
+
+from collections.abc import Iterable
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A fault in the user's files or options. Its text gives the place, the cause and a remedy."""
+
+
+def listing(items: Iterable[object], limit: int = 6) -> str:
+    """Join the first few items for a message, and count the rest."""
+    texts = [str(item) for item in items]
+    rest = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + rest
+
+
+def require_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:
+    """Refuse a value that is given but is not one of the choices."""
+    if value is not None and value not in choices:
+        raise InputError(f"{option} is {value!r}. Choose from {listing(choices)}.")
+
+
+def require_whole_number(option: str, value: object, *, least: int, most: int = 2**31 - 1) -> int:
+    """Refuse anything but a whole number in this range."""
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{option} is {value!r}. Give a whole number from {least} to {most:,}.")
+    return int(value)
+
+
+def require_seed(seed: object) -> int:
+    """Refuse a seed that cannot start a stream of random numbers."""
+    return require_whole_number("--seed", seed, least=0, most=2**63 - 1)

@@ -1,0 +1,156 @@
+"""Result folders, written whole or not at all."""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from omicnets import __version__
+from omicnets.errors import InputError, listing
+from omicnets.io.rows import PathLike
+
+FORMAT_VERSION = 1
+RECORD = "run.json"
+
+
+class ResultFolder:
+    """Where one run's files go. Check it before the work, and write it after.
+
+    Only files that an earlier run's record lists are ever replaced or removed without `force`.
+    """
+
+    def __init__(self, path: PathLike, *, fingerprint: str, force: bool = False) -> None:
+        """Name the folder. `fingerprint` is the same for runs that may replace each other."""
+        self.path = Path(path)
+        self.fingerprint = fingerprint
+        self.force = force
+
+    def held_record(self) -> dict[str, Any]:
+        """Read the record of the run that the folder holds, which is empty if there is none."""
+        try:
+            record = json.loads((self.path / RECORD).read_text(encoding="utf-8"))
+        except (OSError, ValueError):
+            return {}
+        return record if isinstance(record, dict) and "fingerprint" in record else {}
+
+    def check(self, names: list[str]) -> None:
+        """Refuse a folder that cannot be written, or where these files would replace other work."""
+        with _writing(self.path), tempfile.TemporaryDirectory(dir=self._nearest_existing()):
+            pass
+        if self.force:
+            return
+        held = self.held_record()
+        remedy = "Choose another folder, or add --force to replace"
+        if held and held["fingerprint"] != self.fingerprint:
+            raise InputError(f"{self.path} holds another run. {remedy} it.")
+        ours = held.get("files", [])
+        if taken := [n for n in [*names, RECORD] if n not in ours and (self.path / n).exists()]:
+            raise InputError(f"{self.path} already has {listing(taken)}. {remedy} that.")
+
+    @contextmanager
+    def write(self, record: Mapping[str, Any]) -> Iterator[Path]:
+        """Yield a scratch folder to fill, then move its files into place with their record."""
+        with (
+            _writing(self.path),
+            tempfile.TemporaryDirectory(
+                prefix=".writing-", dir=self._nearest_existing()
+            ) as scratch,
+        ):
+            staged = Path(scratch, "result")
+            staged.mkdir()
+            yield staged
+            names = sorted(file.name for file in staged.iterdir())
+            self.check(names)
+            full_record = {
+                "format_version": FORMAT_VERSION,
+                "package_version": __version__,
+                "fingerprint": self.fingerprint,
+                **record,
+                "files": [*names, RECORD],
+            }
+            (staged / RECORD).write_text(as_json(full_record), encoding="utf-8")
+            self._move_in(staged, names)
+
+    def _move_in(self, staged: Path, names: list[str]) -> None:
+        if not self.path.exists():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            staged.rename(self.path)
+            return
+        # The record goes first and comes last, so that it never vouches for another run's files.
+        outdated = set(self.held_record().get("files", []))
+        (self.path / RECORD).unlink(missing_ok=True)
+        for file in self.path.iterdir():
+            if file.name in outdated:
+                file.unlink()
+        for name in [*names, RECORD]:
+            shutil.move(staged / name, self.path / name)
+
+    def _nearest_existing(self) -> Path:
+        path = self.path.absolute()
+        return next(folder for folder in (path, *path.parents) if folder.exists())
+
+
+@contextmanager
+def _writing(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as fault:
+        raise InputError(
+            f"{path} cannot be written: {fault.strerror or fault}. Choose another place."
+        ) from fault
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write one file whole, or leave what was there."""
+    with _writing(path):
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".writing-", dir=Path(path).parent) as scratch:
+            staged = Path(scratch, "file")
+            staged.write_text(text, encoding="utf-8", newline="")
+            staged.replace(path)
+
+
+def write_table(path: PathLike, table: pd.DataFrame) -> None:
+    """Write a table without its index: comma-separated if the name ends in .csv, else by tabs."""
+    delimiter = "," if Path(path).suffix.lower() == ".csv" else "\t"
+    write_text(path, table.to_csv(sep=delimiter, index=False, lineterminator="\n"))
+
+
+def as_json(record: Mapping[str, Any]) -> str:
+    """Format a record as strict JSON, which has no NaN."""
+    return json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def describe_inputs(sources: Mapping[str, object]) -> dict[str, dict[str, str]]:
+    """Give the name and SHA-256 of each input that is a file or a folder of files."""
+    described = {}
+    for role, source in sources.items():
+        if isinstance(source, str | os.PathLike):
+            path, digest = Path(source), hashlib.sha256()
+            for file in filter(Path.is_file, sorted(path.iterdir()) if path.is_dir() else [path]):
+                with file.open("rb") as stream:
+                    while block := stream.read(1 << 20):
+                        digest.update(block)
+            described[role] = {"name": path.name, "sha256": digest.hexdigest()}
+    return described
+
+
+def fingerprint(*parts: object) -> str:
+    """Hash the arrays, tables and plain values that make one run differ from another."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, pd.DataFrame):
+            digest.update(part.to_csv().encode())
+        elif isinstance(part, np.ndarray) and part.dtype != object:
+            digest.update(np.ascontiguousarray(part).data)
+        else:
+            digest.update(json.dumps(part, default=list, sort_keys=True).encode())
+    return digest.hexdigest()

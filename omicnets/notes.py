@@ -1,0 +1,68 @@
+"""What a run tells its user: choices made on their behalf, and doubts about their data."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from rich.console import Console
+
+# Users' names are printed as they are, so rich must not read them as markup.
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+@dataclass(frozen=True)
+class Note:
+    """One remark. A warning is printed even in a quiet run."""
+
+    text: str
+    warning: bool = False
+
+
+@dataclass
+class _Journal:
+    quiet: bool
+    notes: list[Note] = field(default_factory=list)
+
+
+_journal: ContextVar[_Journal | None] = ContextVar("journal", default=None)
+
+
+@contextmanager
+def keep_notes(*, quiet: bool) -> Iterator[list[Note]]:
+    """Collect the notes made inside the block, for the run's record and report."""
+    journal = _Journal(quiet)
+    token = _journal.set(journal)
+    try:
+        yield journal.notes
+    finally:
+        _journal.reset(token)
+
+
+def is_quiet() -> bool:
+    """Tell whether the current run asked for silence."""
+    journal = _journal.get()
+    return journal is not None and journal.quiet
+
+
+def note(text: str) -> None:
+    """Say what was found or decided."""
+    _record(Note(text))
+    if not is_quiet():
+        console.print(text)
+
+
+def warn(text: str) -> None:
+    """Say what the user should check."""
+    _record(Note(text, warning=True))
+    console.print(f"Warning: {text}", style="yellow")
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Write a count with its noun, as in 1 gene or 2,000 cells."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _record(entry: Note) -> None:
+    if (journal := _journal.get()) is not None:
+        journal.notes.append(entry)

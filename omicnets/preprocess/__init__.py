@@ -1,0 +1,1 @@
+"""Getting measurements ready to model."""

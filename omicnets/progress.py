@@ -1,0 +1,40 @@
+"""Progress with time left: a bar on a screen, and a few plain lines in a log."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.progress import Progress, TimeElapsedColumn
+
+from omicnets.notes import console, is_quiet
+
+_LOG_EVERY_SECONDS = 10.0
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with the number of steps done so far."""
+    if is_quiet():
+        yield lambda done: None
+    elif console.is_terminal or console.is_jupyter:
+        columns = (*Progress.get_default_columns(), "left after", TimeElapsedColumn())
+        with Progress(*columns, console=console, speed_estimate_period=300) as bar:
+            task = bar.add_task(label, total=total)
+            yield lambda done: bar.update(task, completed=done)
+    else:
+        yield _line_logger(label, total)
+
+
+def _line_logger(label: str, total: int) -> Callable[[int], None]:
+    started = logged = time.monotonic()
+
+    def log(done: int) -> None:
+        nonlocal logged
+        now = time.monotonic()
+        if done == total or now - logged >= _LOG_EVERY_SECONDS:
+            logged = now
+            left = timedelta(seconds=round((now - started) * (total - done) / done))
+            console.print(f"{label}: {done / total:.0%}, {left} left")
+
+    return log

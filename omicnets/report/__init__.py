@@ -1,0 +1,1 @@
+"""Figures of networks, and the self-contained page that shows a run."""

@@ -1,0 +1,92 @@
+"""Running JAX kernels: precision, cores and batching. Nothing here changes a global setting."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import scipy.linalg  # noqa: F401  (loads JAX's LAPACK, so that its threads can be limited)
+from threadpoolctl import threadpool_limits
+
+
+def on_cpu() -> bool:
+    """Tell whether kernels run on the CPU."""
+    return jax.default_backend() == "cpu"
+
+
+def worker_count() -> int:
+    """Count the kernels worth running at once: one for each core, or one on an accelerator."""
+    if not on_cpu():
+        return 1
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def memory_budget() -> int:
+    """Give the bytes that the working arrays of one kernel should fit in."""
+    if on_cpu():
+        return 4 * 2**20  # small matrices are fastest while they stay in the cache
+    return (jax.devices()[0].memory_stats() or {}).get("bytes_limit", 8 * 2**30) // 3
+
+
+def describe_device() -> str:
+    """Name the hardware, for a run's record."""
+    return f"cpu, {worker_count()} cores" if on_cpu() else jax.devices()[0].device_kind
+
+
+@contextmanager
+def workers(count: int) -> Iterator[Callable[..., list[Any]]]:
+    """Yield a `map` that runs jitted calls side by side, in double precision.
+
+    Threads stand in for CPU devices, whose number cannot change once a notebook has used JAX.
+    """
+
+    def run(function: Callable[..., Any], *arguments: Any) -> Any:
+        with jax.enable_x64(True):  # the caller's scope does not reach this thread
+            return jax.block_until_ready(function(*arguments))
+
+    with jax.enable_x64(True), threadpool_limits(1), ThreadPoolExecutor(count) as pool:
+        yield lambda function, *lists: list(pool.map(lambda *each: run(function, *each), *lists))
+
+
+@cache
+def jit_for_workers(function: Callable[..., Any]) -> Any:
+    """Compile a function to keep to one core, since the other workers are using the rest."""
+    options = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if on_cpu() else None
+    return jax.jit(function, compiler_options=options)
+
+
+def one_matrix_at_a_time(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Make `vmap` loop over a function's LAPACK calls on a CPU; on a GPU they stay batched.
+
+    A batched LAPACK call waits on XLA's thread pool from inside that pool, so as many such calls
+    at once as there are cores never return.
+    """
+    looped = jax.custom_batching.sequential_vmap(function)
+    return lambda *arguments: (looped if on_cpu() else function)(*arguments)
+
+
+def vmap_in_blocks(function: Callable[..., Any], most: int) -> Callable[..., Any]:
+    """Map over the leading axis as `vmap` does, but over at most so many items at a time.
+
+    The blocks are padded to one size, so the function is compiled only once.
+    """
+
+    def mapped(*arguments: Any) -> Any:
+        count = len(jax.tree.leaves(arguments)[0])
+        blocks = math.ceil(count / max(most, 1))
+        if blocks == 1:
+            return jax.vmap(function)(*arguments)
+        size = math.ceil(count / blocks)
+        items = jnp.minimum(jnp.arange(blocks * size), count - 1).reshape(blocks, size)
+        results = jax.lax.map(
+            lambda block: jax.vmap(function)(*jax.tree.map(lambda leaf: leaf[block], arguments)),
+            items,
+        )
+        return jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:])[:count], results)
+
+    return mapped

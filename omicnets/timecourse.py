@@ -1,0 +1,252 @@
+"""Cells or samples with their time, condition and branch, checked once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from omicnets import design
+from omicnets.errors import InputError, listing, require_choice
+from omicnets.io.matrices import Matrix, MatrixSource, load_matrix, require_finite
+from omicnets.io.name_lists import NameSource, select_names
+from omicnets.io.tables import Table, TableSource, load_table
+from omicnets.names import require_unique, warn_of_dates
+from omicnets.notes import note, warn
+from omicnets.preprocess.scale import Scale, to_model_scale
+from omicnets.times import read_times
+
+MIN_TIMES = 3
+
+
+@dataclass(frozen=True)
+class TimeCourse:
+    """Expression over time, in an order that does not depend on the order of any input.
+
+    Every array has a row for each sample (or cell). There is a time, a pseudotime, or both.
+    """
+
+    values: np.ndarray  # samples by genes, on the scale to model; NaN is a gap
+    genes: list[str]
+    samples: np.ndarray
+    condition: np.ndarray
+    time: np.ndarray | None
+    time_unit: str
+    pseudotime: np.ndarray | None  # samples by branches; NaN is off the branch
+    branches: list[str]
+    perturbations: pd.DataFrame
+    scale: Scale
+    set_aside: list[str]  # genes that never change
+    sheet: Table | None  # as given, for joining other layers
+    design_columns: tuple[str, str]  # the titles of the time and condition columns
+
+    @property
+    def conditions(self) -> list[str]:
+        """The names of the conditions, sorted."""
+        return sorted(set(self.condition))
+
+    def contents(self) -> tuple[object, ...]:
+        """Give all that an inference can depend on, for telling one run from another."""
+        return (
+            self.values,
+            self.genes,
+            self.condition,
+            self.time,
+            self.pseudotime,
+            self.perturbations,
+        )
+
+    def take(self, rows: np.ndarray) -> "TimeCourse":
+        """Select samples by position or by mask."""
+        return replace(
+            self,
+            values=self.values[rows],
+            samples=self.samples[rows],
+            condition=self.condition[rows],
+            time=None if self.time is None else self.time[rows],
+            pseudotime=None if self.pseudotime is None else self.pseudotime[rows],
+            perturbations=self.perturbations.iloc[rows].reset_index(drop=True),
+        )
+
+
+def load_time_course(
+    data: MatrixSource,
+    *,
+    obs: TableSource | None = None,
+    time: str | None = None,
+    condition: str | None = None,
+    pseudotime: TableSource | pd.Series | None = None,
+    perturbations: Sequence[str] = (),
+    genes: NameSource | None = None,
+    scale: Scale | None = None,
+    features_in: design.Axis | None = None,
+    max_genes: int | None = None,
+) -> TimeCourse:
+    """Read, join and check a time course. The caller's data is left unchanged.
+
+    Parameters
+    ----------
+    data
+        An AnnData, a data frame, or the path of an h5ad, 10x folder or h5, CSV, TSV or xlsx.
+    obs
+        The sample sheet, joined on its first column or index. An AnnData brings its own.
+    time, condition
+        Columns of the sheet, by default `time` and, if it exists, `condition`.
+    pseudotime
+        A row for each cell and a column for each branch. With it, no sheet is needed.
+    perturbations
+        Columns of the sheet that hold the levels of perturbations.
+    genes
+        The genes to keep. Sequencing depth is still taken from all of them.
+    scale
+        What the values are. By default counts are recognised, and anything else is left as it is.
+    features_in
+        The axis of a table that holds the genes, should the samples' names not settle it.
+    max_genes
+        The most genes that the method can take.
+    """
+    require_choice("--scale", scale, get_args(Scale))
+    require_choice("--features-in", features_in, get_args(design.Axis))
+    columns = (time or "time", condition or "condition")
+    matrix = load_matrix(data, "expression", (*columns, *perturbations))
+    sheet = whole_sheet = matrix.sheet if obs is None else _load_keyed(obs, "obs", matrix)
+    order = None if pseudotime is None else _load_keyed(pseudotime, "pseudotime", matrix)
+    if sheet is None and (order is None or time or condition or perturbations):
+        raise InputError(
+            f"{matrix.origin} comes with no times or conditions. Give a sample sheet with --obs"
+            f"{', or an order of the cells with --pseudotime' if order is None else ''}."
+        )
+    matrix, sheet, order = _joined(matrix, sheet, order, features_in)
+    kept = _chosen_genes(matrix, genes, max_genes)
+    require_finite(matrix)
+    values, scale = to_model_scale(matrix.values, kept, scale, matrix.origin)
+
+    time_column = condition_column = None
+    levels = {}
+    if sheet is not None:
+        time_column, condition_column = sheet.find("time"), sheet.find("condition")
+        if time or order is None:
+            time_column = sheet.require(time or "time", "Name the column of times with --time.")
+        if condition:
+            condition_column = sheet.require(condition, "Correct --condition.")
+        for name in sorted(perturbations):
+            column = sheet.require(name, "Correct --perturbation.")
+            levels[sheet.header[column]] = design.read_perturbation(sheet, column)
+    times = None if sheet is None or time_column is None else read_times(sheet, time_column)
+    branches, ordering = ([], None) if order is None else design.read_pseudotime(order)
+    course = TimeCourse(
+        values=values,
+        genes=[matrix.columns[at] for at in kept],
+        samples=np.array(matrix.rows, dtype=object),
+        condition=np.full(len(values), design.ONLY_CONDITION, dtype=object)
+        if sheet is None or condition_column is None
+        else design.read_conditions(sheet, condition_column),
+        time=None if times is None else times.values,
+        time_unit="" if times is None else times.unit,
+        pseudotime=ordering,
+        branches=branches,
+        perturbations=pd.DataFrame(levels, index=range(len(values))),
+        scale=scale,
+        set_aside=[],
+        sheet=whole_sheet,
+        design_columns=columns,
+    )
+    clock = order or sheet or matrix
+    return _in_standard_order(_without_constants(_usable(course, clock.origin), matrix.origin))
+
+
+def _load_keyed(source: TableSource | pd.Series, role: str, matrix: Matrix) -> Table:
+    """Open a table whose rows name samples: a frame does so in its index or its first column."""
+    if isinstance(source, pd.Series):
+        return load_table(source.to_frame(source.name or role), role, index_is_id=True)
+    table = load_table(source, role)
+    if isinstance(source, pd.DataFrame):
+        names, firsts = {*matrix.rows, *matrix.columns}, table.text(0, allow_blank=True)
+        if len(set(firsts)) < len(firsts) or names.isdisjoint(firsts):
+            return load_table(source, role, index_is_id=True)
+    return table
+
+
+def _joined(
+    matrix: Matrix, sheet: Table | None, order: Table | None, features_in: design.Axis | None
+) -> tuple[Matrix, Table | None, Table | None]:
+    """Keep the samples that every table describes, with the tables' rows in the matrix's order."""
+    tables = [table for table in (sheet, order) if table is not None]
+    matrix = design.with_samples_in_rows(matrix, tables[0], features_in)
+    if order is None and sheet is matrix.sheet:
+        return matrix, sheet, order  # nothing is joined, so barcodes may repeat across samples
+    require_unique(matrix.rows, what="sample", origin=matrix.origin)
+    rows = [design.join(matrix.rows, table, matrix.origin) for table in tables]
+    kept = np.flatnonzero(np.min(rows, axis=0) >= 0)
+    return (
+        replace(matrix, values=matrix.values[kept], rows=[matrix.rows[at] for at in kept]),
+        None if sheet is None else sheet.take(rows[0][kept]),
+        None if order is None else order.take(rows[-1][kept]),
+    )
+
+
+def _chosen_genes(matrix: Matrix, genes: NameSource | None, limit: int | None) -> np.ndarray:
+    """Give the positions of the genes to model, in the order of their names."""
+    names = matrix.columns
+    chosen = set(names if genes is None else select_names(genes, names, "genes"))
+    kept = sorted((at for at, name in enumerate(names) if name in chosen), key=names.__getitem__)
+    require_unique([name for name in names if name in chosen], what="gene", origin=matrix.origin)
+    warn_of_dates((names[at] for at in kept), matrix.origin)
+    if limit is not None and len(kept) > limit:
+        raise InputError(
+            f"{matrix.origin}: {len(kept):,} genes are more than the limit of {limit:,}. "
+            "List the ones to model, such as the most dynamic few hundred, with --genes."
+        )
+    return np.array(kept, dtype=int)
+
+
+def _usable(course: TimeCourse, origin: str) -> TimeCourse:
+    """Drop what cannot be placed in time, and refuse a course too short to show dynamics."""
+    if (empty := np.isnan(course.values).all(axis=1)).any():
+        note(f"Left out {empty.sum():,} samples with no values: {listing(course.samples[empty])}.")
+        course = course.take(~empty)
+    if course.pseudotime is not None and (off := np.isnan(course.pseudotime).all(axis=1)).any():
+        note(f"{origin}: left out {off.sum():,} cells that have no pseudotime on any branch.")
+        course = course.take(~off)
+    clock = course.time if course.pseudotime is None else course.pseudotime
+    counts = pd.DataFrame(clock).groupby(course.condition).nunique().max(axis=1)
+    if counts.empty or counts.max() < MIN_TIMES:
+        raise InputError(
+            f"{origin}: no condition has {MIN_TIMES} different times, the fewest that show dynamics. "
+            "Check --time and --condition (a condition is a whole time series), "
+            "or order the cells with --pseudotime."
+        )
+    if single := list(counts.index[counts < 2]):
+        warn(f"Left out conditions that were sampled at only one time: {listing(single)}.")
+        course = course.take(~np.isin(course.condition, single))
+    return course
+
+
+def _without_constants(course: TimeCourse, origin: str) -> TimeCourse:
+    varies = np.fmax.reduce(course.values) > np.fmin.reduce(course.values)
+    if not varies.any():
+        raise InputError(f"{origin}: no gene changes between samples. Check the matrix.")
+    genes = np.array(course.genes, dtype=object)
+    if not varies.all():
+        warn(f"Set aside genes that never change: {listing(genes[~varies], 20)}.")
+    if (steady := course.perturbations.nunique() < 2).any():
+        raise InputError(
+            f"The perturbation {steady.idxmax()!r} has one level in every sample, so its effects "
+            "cannot be seen. Add the unperturbed samples, or drop the option."
+        )
+    values = course.values[:, varies]
+    if gaps := int(np.isnan(values).sum()):
+        note(f"{origin}: {gaps:,} of {values.size:,} values are missing, and carry no weight.")
+    return replace(course, values=values, genes=list(genes[varies]), set_aside=list(genes[~varies]))
+
+
+def _in_standard_order(course: TimeCourse) -> TimeCourse:
+    """Sort samples by what they hold, so that neither their order nor their names matter."""
+    content = pd.util.hash_pandas_object(pd.DataFrame(course.values), index=False).to_numpy()
+    keys = [content, *course.perturbations.to_numpy().T]
+    if course.pseudotime is not None:
+        keys += list(course.pseudotime.T)
+    if course.time is not None:
+        keys.append(course.time)
+    return course.take(np.lexsort([*keys, np.unique(course.condition, return_inverse=True)[1]]))
