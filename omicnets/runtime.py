@@ -56,8 +56,11 @@ def workers(count: int) -> Iterator[Callable[..., list[Any]]]:
 @cache
 def jit_for_workers(function: Callable[..., Any]) -> Any:
     """Compile a function to keep to one core, since the other workers are using the rest."""
-    options = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if on_cpu() else None
-    return jax.jit(function, compiler_options=options)
+    options = {
+        "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+        "xla_backend_optimization_level": 1,  # compiles in two thirds of the time, and runs as fast
+    }
+    return jax.jit(function, compiler_options=options if on_cpu() else None)
 
 
 def one_matrix_at_a_time(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -78,7 +81,9 @@ def vmap_in_blocks(function: Callable[..., Any], most: int) -> Callable[..., Any
 
     def mapped(*arguments: Any) -> Any:
         count = len(jax.tree.leaves(arguments)[0])
-        blocks = math.ceil(count / max(most, 1))
+        if most == 1:
+            return jax.lax.map(lambda item: function(*item), arguments)
+        blocks = math.ceil(count / most)
         if blocks == 1:
             return jax.vmap(function)(*arguments)
         size = math.ceil(count / blocks)

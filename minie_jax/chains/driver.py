@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
+from typing import TypeVar
 
 import equinox as eqx
 import jax
@@ -21,8 +23,10 @@ from omicnets.progress import progress
 THINNING = 10  # iterations in one compiled call; the state after each call is saved
 ERROR_GOAL = 0.02
 _TUNING_RATE = 0.3
-_FEWEST_SAMPLES, _MOST_SAMPLES = 100, 1_000
-_OPERATIONS_PER_CHAIN = 6e10
+_FEWEST_SAMPLES, _MOST_SAMPLES = 100, 600
+_OPERATIONS_PER_CHAIN = 3.5e10
+
+Tree = TypeVar("Tree", ChainState, Tally)
 
 
 @dataclass(frozen=True)
@@ -47,33 +51,31 @@ def run_chains(model: Model, schedule: Schedule) -> Posterior:
     each = math.ceil(schedule.chains / runtime.worker_count())
     # Spare chains pad the last group, so that all groups run one compiled program.
     groups = np.arange(math.ceil(schedule.chains / each) * each).reshape(-1, each)
-    budget = schedule.samples or sample_budget(model)
-    end = schedule.warmup + budget
+    end = schedule.warmup + (schedule.samples or sample_budget(model))
+    firsts = [*range(0, schedule.warmup, THINNING), *range(schedule.warmup, end, THINNING)]
     posterior = Posterior(model)
 
-    def gathered(parts: list[ChainState] | list[Tally]) -> ChainState | Tally:
+    def gathered(parts: list[Tree]) -> Tree:
         return jax.tree.map(lambda *leaves: np.concatenate(leaves)[: schedule.chains], *parts)
 
-    with runtime.workers(len(groups)) as side_by_side, progress("Sampling", end) as advance_to:
+    with runtime.workers(len(groups)) as side_by_side:
         states = [initial_states(model, schedule.seed, group) for group in groups]
         fixed = (jax.device_put(model), _blocks(model), schedule.seed, schedule.warmup)
-        compiled = (
-            runtime.jit_for_workers(advance).lower(*fixed, 0, 0, groups[0], states[0]).compile()
-        )
-        first = 0
-        while first < end:
-            last = min(first + THINNING, schedule.warmup if first < schedule.warmup else end)
-            results = side_by_side(partial(compiled, *fixed, first, last), groups, states)
-            states, tallies = map(list, zip(*results, strict=True))
-            if first >= schedule.warmup:
-                posterior.add(gathered(states), gathered(tallies), last - first)
-            else:
-                posterior.add_warmup(gathered(tallies))
-            first = last
-            may_stop = schedule.samples is None and posterior.samples >= _FEWEST_SAMPLES
-            if may_stop and posterior.errors().max() <= ERROR_GOAL:
-                first = end
-            advance_to(first)
+        traced = runtime.jit_for_workers(advance).lower(*fixed, 0, 0, groups[0], states[0])
+        compiled = traced.compile()  # here, so that the workers do not each compile it
+        with progress("Sampling", end) as report:
+            for first, last in pairwise([*firsts, end]):
+                results = side_by_side(partial(compiled, *fixed, first, last), groups, states)
+                states, tallies = map(list, zip(*results, strict=True))
+                if first < schedule.warmup:
+                    posterior.add_warmup(gathered(tallies))
+                else:
+                    posterior.add(gathered(states), gathered(tallies), last - first)
+                may_stop = schedule.samples is None and posterior.samples >= _FEWEST_SAMPLES
+                if may_stop and posterior.errors().max() <= ERROR_GOAL:
+                    report(end)
+                    break
+                report(last)
     return posterior
 
 

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 
 from minie_jax.model.gaussian import whiten
 from minie_jax.model.grid import Grid
-from minie_jax.model.priors import MODEL_ERROR_DURATION, RATES
+from minie_jax.model.priors import RATES
 from minie_jax.model.regulators import Inputs
 
 EMPTY = -1  # in a slot that holds no parent
@@ -60,27 +60,26 @@ def increments(
 
     stretch = jnp.where(parents == EMPTY, 0, jnp.exp(log_parameters[RATES:] / 2))
     x = stretch[:, None] * inputs_of(target, inputs, parents)
-    norms = (x * x).sum(axis=0)
-    regulation = amplitude * jnp.exp(2 * x.T @ x - norms[:, None] - norms)
+    # Written out slot by slot, the distances fuse into the one loop that fills the covariance.
+    regulation = amplitude * jnp.exp(-sum((row[:, None] - row) ** 2 for row in x))
 
     # The mean of f over cells differs from f at their mean by more where they differ more.
     unrest = grid.middle(jnp.sqrt(target.spread))
-    middle = grid.middle(grid.time)
-    persistence = grid.same_series * jnp.exp(-abs(middle[:, None] - middle) / MODEL_ERROR_DURATION)
-    drift = regulation + 1 + model_error * unrest[:, None] * unrest * persistence
+    drift = regulation + 1 + (model_error * unrest)[:, None] * unrest * grid.persistence
 
     late = target.counted * (1 + decay * length / 2)
     early = target.counted * (1 - decay * length / 2)
     variance = noise_factor * target.variance
     at_start, at_end = variance[grid.start], variance[grid.start + 1]
     alone = unit * diffusion * unrest**2 * length + late**2 * at_end + early**2 * at_start
-    precedes = grid.start[:, None] + 1 == grid.start
-    shared_node = late * at_end
+    with_next = -late * at_end * jnp.roll(early, -1) * (jnp.roll(grid.start, -1) == grid.start + 1)
+    alone = jnp.where(target.counted, alone, 1)
+    ahead = jnp.arange(len(length))[:, None] - jnp.arange(len(length))
+    band = jnp.where(ahead == 0, alone, jnp.where(ahead == 1, with_next, 0))
     covariance = (
-        unit * length[:, None] * length * drift
-        + jnp.diag(jnp.where(target.counted, alone, 1))
-        - precedes * shared_node[:, None] * early
-        - precedes.T * shared_node * early[:, None]
+        (unit * length)[:, None] * length * drift
+        + band
+        + jnp.where(ahead == -1, with_next[:, None], 0)
     )
     return Increments(
         values=late * target.mean[grid.start + 1] - early * target.mean[grid.start],

@@ -12,11 +12,16 @@ def cholesky(matrix: jax.Array) -> jax.Array:
     return jax.lax.linalg.cholesky(matrix.T, symmetrize_input=False)
 
 
-@one_matrix_at_a_time
 def whiten(covariance: jax.Array, vectors: jax.Array) -> tuple[jax.Array, jax.Array]:
     """Give L⁻¹v for each row v, and log det L, where LLᵀ is the covariance."""
+    whitened, diagonal = _whiten(covariance, vectors)
+    return whitened, jnp.log(diagonal).sum()
+
+
+@one_matrix_at_a_time
+def _whiten(covariance: jax.Array, vectors: jax.Array) -> tuple[jax.Array, jax.Array]:
     factor = cholesky(covariance)
-    return solve_triangular(factor, vectors.T, lower=True).T, jnp.log(jnp.diag(factor)).sum()
+    return solve_triangular(factor, vectors.T, lower=True).T, jnp.diag(factor)
 
 
 @one_matrix_at_a_time

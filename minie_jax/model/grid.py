@@ -2,6 +2,9 @@
 
 import equinox as eqx
 import jax
+import numpy as np
+
+from minie_jax.model.priors import MODEL_ERROR_DURATION
 
 
 class Grid(eqx.Module):
@@ -11,19 +14,19 @@ class Grid(eqx.Module):
     """
 
     time: jax.Array  # (node,)
-    series: jax.Array  # (node,)
     start: jax.Array  # (interval,): the node at its start; the next node is its end
+    length: jax.Array  # (interval,)
+    same_series: jax.Array  # (interval, interval)
+    persistence: jax.Array  # (interval, interval): the correlation of model error
 
-    @property
-    def length(self) -> jax.Array:
-        """The length of each interval."""
-        return self.change(self.time)
-
-    @property
-    def same_series(self) -> jax.Array:
-        """Which pairs of intervals belong to one series."""
-        series = self.series[self.start]
-        return series[:, None] == series
+    @classmethod
+    def of(cls, time: np.ndarray, series: np.ndarray) -> "Grid":
+        """Join the neighbouring nodes of each series."""
+        start = np.flatnonzero(np.diff(series) == 0)
+        length = np.diff(time)[start]
+        middle, same = time[start] + length / 2, series[start, None] == series[start]
+        persistence = same * np.exp(-abs(middle[:, None] - middle) / MODEL_ERROR_DURATION)
+        return cls(time, start, length, same, persistence)
 
     def change(self, values: jax.Array) -> jax.Array:
         """Difference values at the nodes, on the last axis, over each interval."""

@@ -107,7 +107,7 @@ def assemble(
     filled = expression.filled.astype(float)
     # NumPy arrays stand in for JAX's until the driver moves them to the device.
     model = Model(
-        grid=Grid((layout.time - layout.time.min()) / layout.duration, layout.series, start),
+        grid=Grid.of((layout.time - layout.time.min()) / layout.duration, layout.series),
         regulators=Regulators(
             genes=source_genes,
             knocked_out=knocked_out,
