@@ -37,7 +37,7 @@ def iterate(
         sums = NodeSums.of(model.placement.terms, node, len(grid.time))
     trajectories, failures = draw_trajectories(keys[1], state.trajectories, grid, sums, block)
     targets = targets_of(model, sums, trajectories)
-    edge_prior = _with_cofluctuation(keys[2], model, sums, state.parents)
+    edge_prior, leanings = _with_cofluctuation(keys[2], model, sums, state.parents)
 
     def inputs_at(lag: jax.Array) -> Inputs:
         return model.regulators.inputs(grid, trajectories.values, lag)
@@ -62,7 +62,7 @@ def iterate(
     parameters = eqx.tree_at(lambda each: each.position, parameters, shifted)
     return ChainState(node, trajectories, parents, parameters, walker), Tally(
         tally.inclusion,
-        tally.sign,
+        tally.sign + tally.inclusion * leanings,
         acceptance=jnp.stack([tally.acceptance.mean(), info.acceptance]),
         failures=failures + tally.failures.sum() + info.failures,
     )
@@ -141,13 +141,16 @@ def _in_use(parents: jax.Array) -> jax.Array:
 
 def _with_cofluctuation(
     key: jax.Array, model: Model, sums: NodeSums, parents: jax.Array
-) -> EdgePrior:
+) -> tuple[EdgePrior, jax.Array]:
+    """Add the evidence from cells of one age to the edges' odds, and give the signs it favours."""
     prior, sources = model.edge_prior, model.regulators.genes
     if model.products is None:
-        return prior
+        return prior, jnp.zeros(())
     is_gene = (parents != EMPTY) & (parents < len(sources))
     parent_genes = jnp.where(is_gene, sources[jnp.where(is_gene, parents, 0)], EMPTY)
     edges = (parent_genes[:, :, None] == jnp.arange(len(parents))).any(axis=1)
     allowed = jnp.zeros_like(edges).at[:, sources].set(prior.log_odds[:, : len(sources)] > -jnp.inf)
-    evidence = draw_evidence(key, z_scores(model.products, sums), edges, allowed, parent_genes)
-    return EdgePrior(prior.log_odds.at[:, : len(sources)].add(evidence[:, sources]), prior.pinned)
+    by_gene = draw_evidence(key, z_scores(model.products, sums), edges, allowed, parent_genes)
+    others = ((0, 0), (0, len(model.regulators.gamma)))
+    evidence, leanings = (jnp.pad(values[:, sources], others) for values in by_gene)
+    return EdgePrior(prior.log_odds + evidence, prior.pinned), leanings

@@ -10,8 +10,8 @@ _LOG_WIDTHS = (0.0, 3.5, 15)  # a uniform prior on this grid; at 0 the scores ar
 
 def draw_evidence(
     key: jax.Array, scores: jax.Array, edges: jax.Array, allowed: jax.Array, parent_genes: jax.Array
-) -> jax.Array:
-    """Draw the width and then the owners, and give each edge's log Bayes factor.
+) -> tuple[jax.Array, jax.Array]:
+    """Draw the width and then the owners, and give each edge's log Bayes factor and sign.
 
     `scores`, `edges` and `allowed` are targets by genes. `parent_genes` holds the same edges as
     each target's slots, negative where a slot has no gene. Given the owners, no target depends
@@ -33,4 +33,6 @@ def draw_evidence(
 
     upper = jnp.triu(noise[:-1, : len(genes)], 1)
     owns = evidence * (edges.astype(float) - edges.T) + upper - upper.T > 0
-    return jnp.where(owns | ~allowed.T, evidence, 0)
+    evidence = jnp.where(owns | ~allowed.T, evidence, 0)
+    # A score's sign counts as far as the edge is needed to explain the score.
+    return evidence, -jnp.sign(scores) * jnp.expm1(-jnp.maximum(evidence, 0))

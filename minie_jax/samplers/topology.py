@@ -12,7 +12,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpyro.distributions as dist
-from jax.scipy.special import ndtri
+from jax.scipy.special import erf, ndtri
 
 from minie_jax.model.dynamics import (
     EMPTY,
@@ -64,7 +64,7 @@ def redraw_slot(
     others = parents.at[slot].set(EMPTY)
     sources = jnp.arange(len(edge_prior.log_odds))
     log_prior, log_prior_empty = _slot_prior(edge_prior, others, slot)
-    without, log_factors, slopes = _screen(
+    without, log_factors, leanings = _screen(
         grid, inputs, target, others, log_parameters, jnp.exp(relevance_prior.loc)
     )
     guide = jnp.where(jnp.isfinite(log_prior).any(), log_prior, 0)
@@ -91,7 +91,7 @@ def redraw_slot(
     choice = _pick(weights, uniform[2, :1])[0]
     inclusion = weights[:_TRIES] @ (tried[:, None] == sources)
     # The proposal's small vote gives a sign even to an edge that is never tried.
-    sign = (inclusion + 1e-6 * proposal) * jnp.sign(slopes)
+    sign = (inclusion + 1e-6 * proposal) * leanings
     info = SlotInfo(exact[choice], inclusion, sign, (~jnp.isfinite(exact)).sum())
     return *filled(jnp.append(tried, EMPTY)[choice], jnp.append(relevances, fresh[0])[choice]), info
 
@@ -117,10 +117,10 @@ def _screen(
     log_parameters: jax.Array,
     relevance: jax.Array,
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """Give the exact likelihood, and each source's rough log Bayes factor and slope if added.
+    """Give the exact likelihood, and each source's rough log Bayes factor and sign if added.
 
     To second order, exp(-H(x - z)²) adds to f a line and a parabola in x, with prior variances
-    2H and 2H² times the amplitude.
+    2H and 2H² times the amplitude. The sign is the chance that the line rises, less that it falls.
     """
     u = increments(grid, inputs, target, parents, log_parameters)
     x = inputs_of(target, inputs, jnp.arange(len(inputs.levels)))
@@ -137,9 +137,10 @@ def _screen(
     slopes = (curve_curve * line_fit - line_curve * curve_fit) / determinant
     bends = (line_line * curve_fit - line_curve * line_fit) / determinant
     log_factors = (slopes * line_fit + bends * curve_fit - jnp.log(determinant)) / 2
+    leanings = erf(slopes / jnp.sqrt(2 * curve_curve / determinant))
     usable = jnp.isfinite(log_factors)
     exact = log_density(u, residual, log_determinant)
-    return exact, jnp.where(usable, log_factors, 0), jnp.where(usable, slopes, 0)
+    return exact, jnp.where(usable, log_factors, 0), jnp.where(usable, leanings, 0)
 
 
 def _pick(probabilities: jax.Array, uniforms: jax.Array) -> jax.Array:
