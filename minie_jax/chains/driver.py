@@ -109,7 +109,7 @@ def advance(
     ) -> tuple[tuple[ChainState, Tally], None]:
         return jax.lax.cond(step < last, step_once, lambda carry, _: carry, carry, step), None
 
-    edges = jnp.zeros((len(chains), *model.edge_prior.log_odds.shape))
+    edges = jnp.zeros((len(chains), *model.edge_prior.log_odds[:, :-1].shape))
     nothing = Tally(edges, edges, jnp.zeros((len(chains), 2)), jnp.zeros(len(chains), dtype=int))
     return jax.lax.scan(step_if_due, (states, nothing), first + jnp.arange(THINNING))[0]
 

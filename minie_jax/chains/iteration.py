@@ -38,6 +38,9 @@ def iterate(
     trajectories, failures = draw_trajectories(keys[1], state.trajectories, grid, sums, block)
     targets = targets_of(model, sums, trajectories)
     edge_prior, leanings = _with_cofluctuation(keys[2], model, sums, state.parents)
+    time = edge_prior.log_odds.shape[1] - 1
+    trend = population.draw_trend_log_odds(keys[5], (state.parents == time).any(axis=1))
+    edge_prior = EdgePrior(edge_prior.log_odds.at[:, time].set(trend), edge_prior.pinned)
 
     def inputs_at(lag: jax.Array) -> Inputs:
         return model.regulators.inputs(grid, trajectories.values, lag)
@@ -61,8 +64,8 @@ def iterate(
     )
     parameters = eqx.tree_at(lambda each: each.position, parameters, shifted)
     return ChainState(node, trajectories, parents, parameters, walker), Tally(
-        tally.inclusion,
-        tally.sign + tally.inclusion * leanings,
+        tally.inclusion[:, :time],
+        (tally.sign + tally.inclusion * leanings)[:, :time],
         acceptance=jnp.stack([tally.acceptance.mean(), info.acceptance]),
         failures=failures + tally.failures.sum() + info.failures,
     )

@@ -51,6 +51,11 @@ def target_prior(shared: jax.Array, slots: int) -> dist.Normal:
     return dist.Normal(shared[family_of(slots)], scatter[family_of(slots)], validate_args=False)
 
 
+def trend_prior() -> dist.Beta:
+    """Give the prior of the share of genes that follow time itself, for want of a measured cause."""
+    return dist.Beta(1.0, 4.0)
+
+
 def noise_prior() -> dist.InverseGamma:
     """Give the prior of a gene's measurement variance."""
     return dist.InverseGamma(1.0, 1e-3)

@@ -96,7 +96,8 @@ def assemble(
         gamma = mapping.gamma.to_numpy() * expression.scale / metabolites.span[:, None]
         rest += mapping.gamma.to_numpy() @ expression.centre - metabolites.centre
         offset = (rest / metabolites.span).T
-    perturbations = _perturbations(course, layout)
+    time = (layout.time - layout.time.min()) / layout.duration
+    given = np.vstack([_perturbations(course, layout), time - time.mean()])
 
     terms = np.hstack(
         [expression.weights * expression.values**power for power in range(3)] + [expression.filled]
@@ -107,13 +108,13 @@ def assemble(
     filled = expression.filled.astype(float)
     # NumPy arrays stand in for JAX's until the driver moves them to the device.
     model = Model(
-        grid=Grid.of((layout.time - layout.time.min()) / layout.duration, layout.series),
+        grid=Grid.of(time, layout.series),
         regulators=Regulators(
             genes=source_genes,
             knocked_out=knocked_out,
             off_level=expression.lowest,
-            gamma=np.pad(gamma, ((0, len(perturbations)), (0, 0))),
-            offset=np.vstack([offset, perturbations]),
+            gamma=np.pad(gamma, ((0, len(given)), (0, 0))),
+            offset=np.vstack([offset, given]),
         ),
         edge_prior=EdgePrior(candidates.log_odds(), candidates.pinned(max_parents)),
         counted=~knocked_out[:, start] & ~layout.repeated_intervals(),

@@ -28,10 +28,13 @@ class Candidates:
     probability: np.ndarray  # before seeing the data
 
     def log_odds(self) -> np.ndarray:
-        """Give the prior log odds. A fixed edge needs none, since it never leaves its slot."""
+        """Give the prior log odds, with a last column for time, whose odds the chains learn.
+
+        A fixed edge needs none, since it never leaves its slot.
+        """
         with np.errstate(divide="ignore"):
             free = np.where(self.probability == 1, 0.5, self.probability)
-            return np.log(free / (1 - free))
+            return np.pad(np.log(free / (1 - free)), ((0, 0), (0, 1)))
 
     def pinned(self, free_slots: int) -> np.ndarray:
         """Give each target's slots, with its fixed edges in the first of them.

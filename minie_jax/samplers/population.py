@@ -1,4 +1,4 @@
-"""Moves for what all targets share: the means of their log parameters, and the regulator lag."""
+"""Moves for what all targets share: their parameters' means, the lag, and the odds of a trend."""
 
 from collections.abc import Callable
 
@@ -9,6 +9,7 @@ from minie_jax.model import priors
 from minie_jax.samplers.random_walk import Walker, WalkInfo, walk
 
 _MOVES = 3
+_TREND_SHARES = 200  # a grid compiles far faster than a beta sampler
 
 
 def draw_means(
@@ -27,6 +28,15 @@ def draw_means(
     )
     drawn = shift / precision + jax.random.normal(key, shared.shape) / jnp.sqrt(precision)
     return drawn.at[-1].set(shared[-1])
+
+
+def draw_trend_log_odds(key: jax.Array, follows_time: jax.Array) -> jax.Array:
+    """Draw the prior log odds of time as a parent, given which genes have it as one."""
+    shares = (jnp.arange(_TREND_SHARES) + 0.5) / _TREND_SHARES
+    log_odds = jnp.log(shares / (1 - shares))
+    log_posterior = priors.trend_prior().log_prob(shares)
+    log_posterior += follows_time.sum() * log_odds + len(follows_time) * jnp.log1p(-shares)
+    return log_odds[jax.random.categorical(key, log_posterior)]
 
 
 def shift_together(
