@@ -16,7 +16,7 @@ from minie_jax.problem.knowledge import Knockouts, choose_candidates, read_knock
 from minie_jax.problem.layout import lay_out
 from minie_jax.result import Result, checked_folder
 from omicnets.design import Axis
-from omicnets.errors import InputError, require_whole_number, require_seed
+from omicnets.errors import InputError, require_seed, require_whole_number
 from omicnets.io.matrices import MatrixSource
 from omicnets.io.name_lists import NameSource
 from omicnets.io.results import describe_inputs, fingerprint

@@ -38,7 +38,8 @@ def plot_cells(result: Result) -> Figure:
         at_node = (layout.nodes["condition"] == condition).to_numpy()
         shown = _thinned(np.flatnonzero(at_node[layout.node]))
         points = axes.scatter(
-            *cells[shown].T,
+            cells[shown, 0],
+            cells[shown, 1],
             c=layout.time[layout.node[shown]],
             norm=colours,
             s=36 if layout.mode == "bulk" else 9,
@@ -72,7 +73,7 @@ def _draw_path(axes: Axes, path: np.ndarray) -> None:
 def plot_genes(result: Result, genes: Sequence[str]) -> Figure:
     """Draw some genes' measured means and fitted trajectories over time."""
     course, layout = result.problem.course, result.problem.layout
-    figure = panel_grid(len(genes), columns=4, height=2.2)
+    figure = panel_grid(len(genes), columns=4, height=2.4)
     for axes, name in zip(figure.axes, genes, strict=True):
         gene = match_name(name, course.genes, what="gene", origin="plot_genes")
         values = pd.Series(course.values[layout.sample, course.genes.index(gene)])
@@ -113,7 +114,7 @@ def plot_metabolites(result: Result, metabolites: Sequence[str]) -> Figure:
 
 @styled
 def plot_agreement(result: Result) -> Figure:
-    """Draw each chain's probability for the best edges, and one half of the chains against the other."""
+    """Draw each chain's view of the best edges, and half of the chains against the other half."""
     problem, by_chain = result.problem, result.by_chain
     figure = panel_grid(2, columns=2, height=4)
     each, halves = figure.axes

@@ -5,13 +5,14 @@ import pandas as pd
 from minie_jax import plots
 from minie_jax.chains.diagnostics import WORRYING_ERROR
 from minie_jax.result import Result
+from omicnets.errors import listing
 from omicnets.network import Network
 from omicnets.notes import counted
 from omicnets.report.network_plots import plot_network, plot_scores
 from omicnets.report.page import Section, render_page
 
 _LIKELY = 0.5
-_FEWEST_DRAWN, _MOST_DRAWN = 10, 40
+_FEWEST_DRAWN, _MOST_DRAWN = 15, 1_000
 _EDGES_LISTED = 200
 _PANELS = 8
 
@@ -19,6 +20,7 @@ _PANELS = 8
 def render_report(result: Result) -> str:
     """Write the report as HTML."""
     edges, diagnostics = result.network.edges, result.record["diagnostics"]
+    lag = result.lag / result.problem.layout.duration
     likely = result.network.threshold(_LIKELY)
     drawn = likely.top(_MOST_DRAWN) if len(likely) else result.network.top(_FEWEST_DRAWN)
     threshold = _LIKELY if len(drawn) == len(likely) else float(drawn.edges["score"].min())
@@ -26,9 +28,9 @@ def render_report(result: Result) -> str:
         _network_section(result, drawn, len(likely)),
         Section(
             "How probable are the edges?",
-            "Most candidates should lie near 0. Edges between the extremes are ones that these data "
-            "cannot settle, often because two regulators follow the same course. The dashed line "
-            "is the threshold of the network above.",
+            "Most candidates should lie near 0. Edges between the extremes are ones that these "
+            "data cannot settle, often because two regulators follow the same course. The dashed "
+            "line is the threshold of the network above.",
             plot_scores(result.network, threshold),
         ),
         *_fit_sections(result, drawn),
@@ -41,7 +43,7 @@ def render_report(result: Result) -> str:
             "edges more likely than not": f"{len(likely):,}",
             "edges with a probability of 0.8 or more": f"{(edges['score'] >= 0.8).sum():,}",
             "largest Monte Carlo error": f"{diagnostics['largest_error']:.2f}",
-            "lag from a regulator's mRNA to its effect": _lag(result),
+            "of the course passes between a regulator's mRNA and its effect": f"{lag:.0%}",
         },
         sections=sections,
         notes=result.notes,
@@ -53,9 +55,11 @@ def _network_section(result: Result, drawn: Network, likely: int) -> Section:
     if not likely:
         lead = f"No edge is more likely than not, so these {len(drawn)} best are only leads."
     elif likely > len(drawn):
-        lead = f"The best {len(drawn)} of the {likely:,} edges with a probability of {_LIKELY} or more."
+        lead = f"The best {len(drawn)} of the {likely:,} edges that are more likely than not."
     else:
         lead = f"The {counted(likely, 'edge')} with a probability of {_LIKELY} or more."
+    false = 1 - drawn.edges["score"].mean()
+    expected = f"about {false:.0%}" if false >= 0.01 else "under 1%"
     best = result.network.top(_EDGES_LISTED).edges
     table = {
         "Regulator": best["source"],
@@ -67,8 +71,9 @@ def _network_section(result: Result, drawn: Network, likely: int) -> Section:
     }
     return Section(
         "The network",
-        f"{lead} If the model holds, about {1 - drawn.edges['score'].mean():.0%} of them are false. "
-        "Wider arrows are more probable. ± is the Monte Carlo error, and edges.tsv lists every candidate.",
+        f"{lead} If the model holds, {expected} of them are false. "
+        "Wider arrows are more probable. The table ranks the best candidates, with their Monte "
+        "Carlo errors; edges.tsv has them all.",
         plot_network(drawn),
         pd.DataFrame(table),
     )
@@ -78,21 +83,24 @@ def _fit_sections(result: Result, drawn: Network) -> list[Section]:
     problem = result.problem
     samples = "Samples" if problem.layout.mode == "bulk" else "Cells"
     involved = drawn.edges[["source", "target"]].to_numpy().ravel().tolist()
-    hidden = len(problem.course.conditions) > plots.MOST_CONDITIONS
+    cells = (
+        f"{samples} on the first two principal components, coloured by time. The line is the "
+        "trajectory that the model follows, from the circle to the arrow."
+    )
+    genes = "Dots are measured means, and lines are fitted trajectories."
+    if problem.layout.mode == "capture times":
+        cells += " If the cells split in two, give the branches with --pseudotime."
+    if len(problem.course.conditions) > plots.MOST_CONDITIONS:
+        cells += f" The first {plots.MOST_CONDITIONS} conditions are shown."
+    if problem.layout.mode != "bulk" and (problem.course.values == 0).any():
+        genes += " A line lies above its dots where zeros were judged to be dropouts."
+    if unexplained := list(result.genes.query("follows_time > 0.5").index):
+        genes += f" No measured regulator explains the trend of {listing(unexplained, 12)}."
     sections = [
-        Section(
-            f"{samples} and the fitted trajectory",
-            f"{samples} on the first two principal components, coloured by time. The line is the "
-            "trajectory that the model follows, from the circle to the arrow. It should pass through "
-            "the points; if they split in two, give the branches with --pseudotime."
-            + f" The first {plots.MOST_CONDITIONS} conditions are shown."
-            * hidden,
-            plots.plot_cells(result),
-        ),
+        Section(f"{samples} and the fitted trajectory", cells, plots.plot_cells(result)),
         Section(
             "The genes behind the best edges",
-            "Dots are measured means, and lines are fitted trajectories. A line lies above its dots "
-            "where zeros were judged to be dropouts.",
+            genes,
             plots.plot_genes(result, _first_of(involved, problem.course.genes)),
         ),
     ]
@@ -102,9 +110,10 @@ def _fit_sections(result: Result, drawn: Network) -> list[Section]:
         sections.append(
             Section(
                 "Measured and mapped metabolites",
-                "Dots are measurements, and dashed lines are the mapping Γ from the genes. R² is the "
-                "share of the change over time that it explains; for the rest, the model follows the "
-                "measurements. The likeliest regulators come first, and metabolite_fit.tsv has all.",
+                "Dots are measurements, and dashed lines are the mapping Γ from the genes. R² is "
+                "the share of the change over time that it explains; for the rest, the model "
+                "follows the measurements. The likeliest regulators come first, and "
+                "metabolite_fit.tsv has them all.",
                 plots.plot_metabolites(result, _first_of(ranked + names, names)),
             )
         )
@@ -133,10 +142,6 @@ def _agreement_section(result: Result) -> Section:
     )
 
 
-def _lag(result: Result) -> str:
-    return f"{result.lag / result.problem.layout.duration:.0%} of the course"
-
-
 def _details(result: Result) -> dict[str, str]:
     record = result.record
     settings, times = record["settings"], record["times"]
@@ -145,7 +150,8 @@ def _details(result: Result) -> dict[str, str]:
         or "given in Python",
         "Sampling": f"{counted(settings['chains'], 'chain')} of {settings['warmup']:,} warm-up and "
         f"{record['diagnostics']['samples']:,} kept iterations, seed {record['seed']}",
-        "Computed": f"{times['started'][:10]}, in {times['sampling_seconds']:,.0f} s on {record['device']}",
+        "Computed": f"{times['started'][:10]}, in {times['sampling_seconds']:,.0f} s "
+        f"on {record['device']}",
     }
     if knockouts := settings["knockouts"]:
         details["Knock-outs"] = "; ".join(f"{', '.join(g)} in {c}" for c, g in knockouts.items())

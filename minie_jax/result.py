@@ -1,6 +1,6 @@
 """What an inference gives, labelled and in the user's units, and its folder."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ _FILES = [
     EDGES_FILE,
     "report.html",
     "draws.npz",
+    "genes.tsv",
     "trajectories.tsv",
     "pseudotime.tsv",
     "mapping.tsv",
@@ -86,6 +87,18 @@ class Result:
         return None if self.problem.mapping is None else self.problem.mapping.fit
 
     @property
+    def genes(self) -> pd.DataFrame:
+        """For each gene: its decay rate, its noise, and the chance that it follows time itself."""
+        problem, draws = self.problem, self.draws
+        time = len(problem.candidates.sources)
+        summary = {
+            "decay": np.median(draws["decay"], axis=(0, 1)) / problem.layout.duration,
+            "noise": np.sqrt(draws["noise"].mean(axis=(0, 1))) * problem.expression.scale,
+            "follows_time": (draws["parents"] == time).any(axis=-1).mean(axis=(0, 1)),
+        }
+        return pd.DataFrame(summary, pd.Index(problem.course.genes, name="gene"))
+
+    @property
     def lag(self) -> float:
         """The posterior mean of the regulators' lag, in the user's unit of time."""
         return float(self.draws["lag"].mean() * self.problem.layout.duration)
@@ -97,14 +110,19 @@ class Result:
         force: bool = False,
         beside: Mapping[str, pd.DataFrame] | None = None,
     ) -> None:
-        """Write the result folder, whole or not at all, with any tables `beside` it by file name."""
+        """Write the result folder, whole or not at all. `beside` adds tables, by file name."""
         from minie_jax.report import render_report  # matplotlib is slow to import
 
         folder = checked_folder(
-            out, self.fingerprint, self.record["settings"]["samples"], force=force
+            out,
+            self.fingerprint,
+            self.record["settings"]["samples"],
+            force=force,
+            beside=beside or (),
         )
         tables = {
             EDGES_FILE: self.network.edges,
+            "genes.tsv": self.genes.reset_index(),
             "trajectories.tsv": self.trajectories.reset_index(allow_duplicates=True),
             **(beside or {}),
         }
@@ -138,11 +156,11 @@ class Result:
 
 
 def checked_folder(
-    out: PathLike, fingerprint: str, samples: int | None, *, force: bool
+    out: PathLike, fingerprint: str, samples: int | None, *, force: bool, beside: Iterable[str] = ()
 ) -> ResultFolder:
     """Refuse a folder that holds another run, or more samples of this one."""
-    folder = ResultFolder(out, fingerprint=fingerprint, force=force)
-    folder.check(_FILES)
+    folder = ResultFolder(out, names=[*_FILES, *beside], fingerprint=fingerprint, force=force)
+    folder.check()
     held = folder.held_record().get("settings", {}).get("samples")
     kept = folder.held_record().get("diagnostics", {}).get("samples", 0)
     if not force and held != samples and (samples or 0) < kept:

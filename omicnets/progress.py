@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from rich.progress import Progress, TimeElapsedColumn
+from rich.progress import Progress
 
 from omicnets.notes import console, is_quiet
 
@@ -18,8 +18,9 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     if is_quiet():
         yield lambda done: None
     elif console.is_terminal or console.is_jupyter:
-        columns = (*Progress.get_default_columns(), "left after", TimeElapsedColumn())
-        with Progress(*columns, console=console, speed_estimate_period=300) as bar:
+        with Progress(
+            *Progress.get_default_columns(), "left", console=console, speed_estimate_period=300
+        ) as bar:
             task = bar.add_task(label, total=total)
             yield lambda done: bar.update(task, completed=done)
     else:

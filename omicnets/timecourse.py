@@ -213,7 +213,7 @@ def _usable(course: TimeCourse, origin: str) -> TimeCourse:
     counts = pd.DataFrame(clock).groupby(course.condition).nunique().max(axis=1)
     if counts.empty or counts.max() < MIN_TIMES:
         raise InputError(
-            f"{origin}: no condition has {MIN_TIMES} different times, the fewest that show dynamics. "
+            f"{origin}: no condition has {MIN_TIMES} times, the fewest that show dynamics. "
             "Check --time and --condition (a condition is a whole time series), "
             "or order the cells with --pseudotime."
         )

@@ -26,7 +26,7 @@ class Model(eqx.Module):
 
 
 class ChainState(eqx.Module):
-    """One chain's draw and its own tuning. With the seed and the step, it fixes all that follows."""
+    """One chain's draw and its own tuning. With the seed and the step, it fixes the rest."""
 
     node: jax.Array | None  # (cell,)
     trajectories: Trajectories

@@ -26,7 +26,7 @@ class Posterior:
         self.failures += int(tally.failures.sum())
 
     def add(self, states: ChainState, tally: Tally, iterations: int) -> None:
-        """Take in a batch: its summed tallies and its last states, each with a row for each chain."""
+        """Take in a batch: its summed tallies and its last states, with a row for each chain."""
         self.samples += iterations
         self.failures += int(tally.failures.sum())
         self._inclusion = self._inclusion + tally.inclusion

@@ -15,7 +15,7 @@ from omicnets.notes import note, warn
 from omicnets.timecourse import TimeCourse
 from omicnets.times import read_times
 
-_ANNOTATIONS = ("replicate", "rep", "batch")
+_ANNOTATIONS = ("sample", "id", "replicate", "rep", "batch")
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,11 @@ def read_metabolites(source: TableSource, course: TimeCourse) -> Metabolites:
     if course.time is None or course.sheet is None:
         raise InputError("Metabolites are matched to cells by time. Give capture times with --obs.")
     time, condition = course.design_columns
-    annotations = (time, condition, *course.sheet.header[1:], *_ANNOTATIONS)
+    annotations = (time, condition, *filter(None, course.sheet.header), *_ANNOTATIONS)
     matrix = load_matrix(source, "metabolites", annotations)
     sheet, values = matrix.sheet, matrix.values
+    if sheet is not None and len(described := list(filter(None, sheet.header))) > 2:
+        note(f"{matrix.origin}: these columns describe the samples: {listing(described, 12)}.")
     if sheet is None or sheet.find(time) is None:
         try:
             matrix = design.with_samples_in_rows(matrix, course.sheet, None)

@@ -26,7 +26,7 @@ class Grid(eqx.Module):
         length = np.diff(time)[start]
         middle, same = time[start] + length / 2, series[start, None] == series[start]
         persistence = same * np.exp(-abs(middle[:, None] - middle) / MODEL_ERROR_DURATION)
-        return cls(time, start, length, same, persistence)
+        return cls(time, start, length, same, persistence)  # type: ignore[arg-type]
 
     def change(self, values: jax.Array) -> jax.Array:
         """Difference values at the nodes, on the last axis, over each interval."""

@@ -52,7 +52,7 @@ def target_prior(shared: jax.Array, slots: int) -> dist.Normal:
 
 
 def trend_prior() -> dist.Beta:
-    """Give the prior of the share of genes that follow time itself, for want of a measured cause."""
+    """Give the prior of the share of genes that follow time, for want of a measured cause."""
     return dist.Beta(1.0, 4.0)
 
 

@@ -1,5 +1,8 @@
 """Putting the parts of an inference together."""
 
+# NumPy arrays stand in for JAX's until the driver moves them to the device, in double precision.
+# mypy: disable-error-code="arg-type"
+
 from collections import Counter
 from dataclasses import dataclass
 
@@ -53,7 +56,8 @@ class Problem:
         else:
             times = counted(pd.Series(course.time).nunique(), "time")
             design = f"at {times} in {counted(len(course.conditions), 'condition')}"
-        return f"{nodes}; {samples} {design}; {counted(self.candidates.listed.sum(), 'candidate edge')}."
+        edges = counted(self.candidates.listed.sum(), "candidate edge")
+        return f"{nodes}; {samples} {design}; {edges}."
 
     def in_user_units(self, trajectory: np.ndarray) -> pd.DataFrame:
         """Label a genes-by-nodes trajectory of the model's, and add the metabolites it maps to."""
@@ -106,7 +110,6 @@ def assemble(
     source_genes = np.flatnonzero(pd.Index(course.genes).isin(list(candidates.sources)))
     use_products = cofluctuation and layout.mode != "bulk" and len(source_genes) > 0
     filled = expression.filled.astype(float)
-    # NumPy arrays stand in for JAX's until the driver moves them to the device.
     model = Model(
         grid=Grid.of(time, layout.series),
         regulators=Regulators(

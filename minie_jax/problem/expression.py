@@ -8,6 +8,8 @@ from scipy import sparse
 from minie_jax.problem.layout import Layout
 from omicnets.timecourse import TimeCourse
 
+_NEAR_ITS_PEAK = 0.75
+
 
 @dataclass(frozen=True)
 class Expression:
@@ -49,14 +51,14 @@ def prepare_expression(course: TimeCourse, layout: Layout) -> Expression:
 def zero_weights(measured: np.ndarray, group: np.ndarray) -> np.ndarray:
     """Give the chance that a zero is a true level and not a dropout, by group and gene.
 
-    A gene's dropout rate is its share of zeros in the third of groups where it is highest. In any
+    A gene's dropout rate is its share of zeros in the groups where it is near its peak. In any
     group, only the zeros beyond that share, and beyond sampling noise, are real. A mean under these
-    weights is the plain mean over (1 - rate), less noisy: the shape of a course does not change.
+    weights is about the plain mean over (1 - rate), but less noisy, so a course keeps its shape.
     """
     seen = group_sums(~np.isnan(measured), group)
     zeros = group_sums(measured == 0, group)
     level = group_sums(np.nan_to_num(measured), group) / np.maximum(seen, 1)
-    highest = level >= np.quantile(level, 2 / 3, axis=0)
+    highest = level >= _NEAR_ITS_PEAK * level.max(axis=0)
     rate = (zeros * highest).sum(axis=0) / np.maximum((seen * highest).sum(axis=0), 1)
     share = zeros / np.maximum(seen, 1)
     excess = np.maximum(share - rate, 1e-12)

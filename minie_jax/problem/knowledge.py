@@ -115,9 +115,7 @@ def _read_prior(source: TableSource, names: list[str], genes: list[str]) -> pd.D
     if not usable.any():
         raise InputError(f"{given.origin} has no edge from a known source into another gene.")
     if not usable.all():
-        note(
-            f"{given.origin}: left out {(~usable).sum():,} edges that do not end in another gene here."
-        )
+        note(f"{given.origin}: left out {(~usable).sum():,} edges that join no source to a gene.")
     edges = edges[usable].drop_duplicates()
     if len(twice := edges[edges.duplicated(["source", "target"])]):
         raise InputError(

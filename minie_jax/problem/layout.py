@@ -74,7 +74,7 @@ def lay_out(course: TimeCourse, *, bulk: bool) -> Layout:
         layout = _at_sampling_times(course, course.time, bulk)
     if len(layout.start) > MAX_INTERVALS:
         raise InputError(
-            f"The series have {len(layout.start):,} intervals between times, more than the limit of "
+            f"The series have {len(layout.start):,} intervals between times, past the limit of "
             f"{MAX_INTERVALS:,}. Use fewer conditions, or round the times so that samples pool."
         )
     return layout
@@ -129,7 +129,7 @@ def _along_branches(course: TimeCourse, pseudotime: np.ndarray) -> Layout:
 
 
 def _binned(values: np.ndarray, bins: int) -> np.ndarray:
-    """Number bins that lie between equal width and equal size. Ties share one, and none is empty."""
+    """Put values in bins between equal width and equal size. Ties share one; none is empty."""
     distinct, position = np.unique(values, return_inverse=True)
     if len(distinct) <= bins:
         return position

@@ -21,7 +21,7 @@ def draw_evidence(
     scores = standardised(scores, ~(edges | edges.T) & (genes[:, None] != genes))
     noise = jax.random.logistic(key, (len(genes) + 1, max(len(genes), _LOG_WIDTHS[2])))
 
-    # With the owners summed out, an edge counts in full unless its absent reverse may own the score.
+    # With the owners summed out, an edge counts in full unless its reverse may own the score.
     widths = jnp.exp(jnp.linspace(*_LOG_WIDTHS))
     pairs = (genes[:, None], parent_genes)
     evidence = log_evidence(scores[pairs], widths[:, None, None])

@@ -31,8 +31,11 @@ class Dataset:
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
         """Write the tables into a folder, whole or not at all."""
-        folder = ResultFolder(out, fingerprint=fingerprint(self.settings), force=force)
+        tables = self.tables()
+        folder = ResultFolder(
+            out, names=list(tables), fingerprint=fingerprint(self.settings), force=force
+        )
         record = {"method": "simulate", "seed": self.settings["seed"], "settings": self.settings}
         with folder.write(record) as staged:
-            for name, table in self.tables().items():
+            for name, table in tables.items():
                 write_table(staged / name, table)

@@ -39,7 +39,7 @@ Values = TypeVar("Values", np.ndarray, jax.Array)
 
 
 def simulate_motif(*, seed: int = 0, cells: int = defaults.CELLS_A_TIME) -> Dataset:
-    """Simulate so many cells at each of 11 times in two conditions. The seed also sets the start."""
+    """Simulate so many cells at each of 11 times in two conditions. The seed sets their start."""
     seed, cells = require_seed(seed), require_whole_number("--cells", cells, least=1, most=100_000)
     random = np.random.default_rng(seed)
     design = pd.MultiIndex.from_product([SUPPLY, TIMES], names=["condition", "time"])

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Union
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from omicnets.io.tables import Table, load_table
 if TYPE_CHECKING:
     from anndata import AnnData
 
-MatrixSource = Union[PathLike, pd.DataFrame, "AnnData"]
+MatrixSource: TypeAlias = "PathLike | pd.DataFrame | AnnData"
 
 _ID_TITLE = re.compile(r"|x|no\.?|#|.*id|.*(sample|cell|barcode|name|index).*", re.IGNORECASE)
 
@@ -109,12 +109,16 @@ def _read_10x(path: Path) -> "AnnData":
 
 
 def _from_frame(frame: pd.DataFrame, role: str, annotations: Collection[str]) -> Matrix:
+    if in_index := [
+        n for n in frame.index.names if str(n).casefold() in annotations and n not in frame
+    ]:
+        frame = frame.reset_index(in_index)
     origin, first = f"The {role} table", frame.iloc[:, :1]
     if frame.empty:
         raise InputError(f"{origin} is empty.")
     (title,) = _labels(first.columns)
     if isinstance(frame.index, pd.RangeIndex) and _holds_names(title, first.iat[0, 0], annotations):
-        frame = frame.iloc[:, 1:].set_axis(pd.Index(first.iloc[:, 0]))
+        frame = frame.iloc[:, int(title.casefold() not in annotations) :].set_axis(first.iloc[:, 0])
     is_annotation = np.array([title.casefold() in annotations for title in _labels(frame.columns)])
     sheet = None
     if is_annotation.any():
@@ -167,7 +171,7 @@ def _from_text(path: PathLike, annotations: Collection[str]) -> Matrix:
 def _holds_names(title: str, first_cell: object, annotations: Collection[str]) -> bool:
     """Tell whether a table's first column names its rows, where it need not."""
     is_text = re.search(r"[^-+.,\deE\s]", str(first_cell)) and not is_gap(str(first_cell))
-    return title.casefold() not in annotations and bool(is_text or _ID_TITLE.fullmatch(title))
+    return bool(_ID_TITLE.fullmatch(title) or (is_text and title.casefold() not in annotations))
 
 
 def _labels(index: pd.Index) -> list[str]:

@@ -3,9 +3,8 @@
 import hashlib
 import json
 import os
-import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,12 +23,16 @@ RECORD = "run.json"
 class ResultFolder:
     """Where one run's files go. Check it before the work, and write it after.
 
-    Only files that an earlier run's record lists are ever replaced or removed without `force`.
+    Without `force`, only the files of the same run are replaced. Files of other names are never
+    touched, so a result can sit beside its inputs.
     """
 
-    def __init__(self, path: PathLike, *, fingerprint: str, force: bool = False) -> None:
-        """Name the folder. `fingerprint` is the same for runs that may replace each other."""
+    def __init__(
+        self, path: PathLike, *, names: Sequence[str], fingerprint: str, force: bool = False
+    ) -> None:
+        """Name the folder and the files that such a run may write."""
         self.path = Path(path)
+        self.names = names
         self.fingerprint = fingerprint
         self.force = force
 
@@ -41,7 +44,7 @@ class ResultFolder:
             return {}
         return record if isinstance(record, dict) and "fingerprint" in record else {}
 
-    def check(self, names: list[str]) -> None:
+    def check(self) -> None:
         """Refuse a folder that cannot be written, or where these files would replace other work."""
         with _writing(self.path), tempfile.TemporaryDirectory(dir=self._nearest_existing()):
             pass
@@ -52,7 +55,9 @@ class ResultFolder:
         if held and held["fingerprint"] != self.fingerprint:
             raise InputError(f"{self.path} holds another run. {remedy} it.")
         ours = held.get("files", [])
-        if taken := [n for n in [*names, RECORD] if n not in ours and (self.path / n).exists()]:
+        if taken := [
+            n for n in [*self.names, RECORD] if n not in ours and (self.path / n).exists()
+        ]:
             raise InputError(f"{self.path} already has {listing(taken)}. {remedy} that.")
 
     @contextmanager
@@ -67,31 +72,31 @@ class ResultFolder:
             staged = Path(scratch, "result")
             staged.mkdir()
             yield staged
-            names = sorted(file.name for file in staged.iterdir())
-            self.check(names)
+            self.check()  # another run may have finished here meanwhile
+            written, held = [file.name for file in staged.iterdir()], self.held_record()
+            same_run = held.get("fingerprint") == self.fingerprint
+            kept = [name for name in held.get("files", []) if same_run and name not in self.names]
             full_record = {
                 "format_version": FORMAT_VERSION,
                 "package_version": __version__,
                 "fingerprint": self.fingerprint,
                 **record,
-                "files": [*names, RECORD],
+                "files": sorted({*written, *kept, RECORD}),
             }
             (staged / RECORD).write_text(as_json(full_record), encoding="utf-8")
-            self._move_in(staged, names)
+            self._move_in(staged, written)
 
-    def _move_in(self, staged: Path, names: list[str]) -> None:
+    def _move_in(self, staged: Path, written: list[str]) -> None:
         if not self.path.exists():
             self.path.parent.mkdir(parents=True, exist_ok=True)
             staged.rename(self.path)
             return
         # The record goes first and comes last, so that it never vouches for another run's files.
-        outdated = set(self.held_record().get("files", []))
-        (self.path / RECORD).unlink(missing_ok=True)
-        for file in self.path.iterdir():
-            if file.name in outdated:
-                file.unlink()
-        for name in [*names, RECORD]:
-            shutil.move(staged / name, self.path / name)
+        outdated = [name for name in self.held_record().get("files", []) if name in self.names]
+        for name in [RECORD, *outdated]:
+            (self.path / name).unlink(missing_ok=True)
+        for name in [*written, RECORD]:
+            (staged / name).replace(self.path / name)
 
     def _nearest_existing(self) -> Path:
         path = self.path.absolute()

@@ -52,7 +52,7 @@ def reading(path: PathLike) -> Iterator[None]:
         raise
     except _DAMAGE as fault:
         raise InputError(
-            f"{path} cannot be read: {fault}. Check that it is whole, and of the kind its name says."
+            f"{path} cannot be read: {fault}. Check that it is whole, and is what its name says."
         ) from fault
 
 

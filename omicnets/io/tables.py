@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from omicnets.io.numbers import parse_numbers
 from omicnets.io.rows import PathLike, Row, read_rows, split_header
 from omicnets.names import pair_names
 
-TableSource = PathLike | pd.DataFrame
+TableSource: TypeAlias = PathLike | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,8 @@ class Table:
 
     def text(self, column: int, *, allow_blank: bool = False) -> list[str]:
         """Read a column as text without its stray spaces."""
-        cells = self.frame[column].astype(object)
-        texts = [str(cell).strip() for cell in cells.where(cells.notna(), "")]
+        cells = self.frame[column]
+        texts = cells.astype(str).where(cells.notna(), "").str.strip().tolist()
         if not allow_blank and "" in texts:
             raise InputError(
                 f"{self.place(texts.index(''), column)} is blank. Fill it in or remove the row."

@@ -7,10 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from omicnets.network import Network
-from omicnets.report.style import KIND_COLOURS, panel_grid, shortened, styled
+from omicnets.report.style import KIND_COLOURS, PAGE_WIDTH, panel_grid, shortened, styled
 
 _EFFECTS = {
     1: ("activates", "#2b6cb0", "-|>,head_length=0.7,head_width=0.3"),
@@ -18,42 +19,46 @@ _EFFECTS = {
     0: ("sign unknown", "#808080", "->"),
 }
 _MARKERS = {"gene": "o", "metabolite": "D", "perturbation": "s"}
+_MOST_ON_A_CIRCLE = 16
+_MOST_LABELLED = 80  # past this many nodes, only hubs are named
+_MOST_ON_A_LINEAR_AXIS = 200
+
+Places = dict[str, np.ndarray]
 
 
 @styled
 def plot_network(network: Network) -> Figure:
     """Draw every edge of a network, so threshold it first. Wider edges score higher."""
     edges = network.edges
-    figure = Figure(figsize=(7, 6), layout="constrained")
+    graph = nx.Graph(list(zip(edges["source"], edges["target"], strict=True)))
+    small = len(graph) <= _MOST_ON_A_CIRCLE
+    size = (7, 6) if len(graph) <= _MOST_LABELLED / 2 else (PAGE_WIDTH, 9)
+    figure = Figure(figsize=size, layout="constrained")
     axes = figure.subplots()
-    axes.set(xlim=(-1.4, 1.4), ylim=(-1.2, 1.2), aspect="equal")
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.margins(0.15 if small else 0.04)
     axes.set_axis_off()
     if edges.empty:
         return figure
-    kinds = dict.fromkeys(edges["target"], "gene")
+    kinds = dict.fromkeys(graph, "gene")
     kinds |= {s: k for s, k in zip(edges["source"], edges["kind"], strict=True) if k in _MARKERS}
-    places = _around_a_circle(edges)
-    radius = float(np.clip(170 / len(places), 3.5, 11))  # in points
-    for name, place in places.items():
-        _draw_node(axes, name, kinds.get(name, "gene"), place, radius, crowded=len(places) > 16)
-    strength = (edges["score"] / max(edges["score"].max(), 1e-12)).clip(0, 1)
-    for source, target, sign, share in zip(
-        edges["source"], edges["target"], edges["sign"], strength, strict=True
-    ):
-        _, colour, tip = _EFFECTS[sign]
-        arrow = FancyArrowPatch(
-            tuple(places[source]),
-            tuple(places[target]),
-            arrowstyle=tip,
-            connectionstyle="arc3,rad=0.16",
-            mutation_scale=5 + radius,
-            shrinkA=radius + 1,
-            shrinkB=radius + 4,
-            color=colour,
-            linewidth=0.4 + radius / 5 * share**2,
-            alpha=0.35 + 0.6 * share,
-        )
-        axes.add_patch(arrow)
+    places = _around_a_circle(graph) if small else _packed_components(graph)
+    radius = 11 if small else float(np.clip(50 / np.sqrt(len(graph)), 2, 8))  # in points
+    _draw_edges(axes, edges, places, radius)
+    for kind, marker in _MARKERS.items():
+        if members := [places[name] for name in graph if kinds[name] == kind]:
+            x, y = np.transpose(members)
+            axes.plot(
+                x,
+                y,
+                marker,
+                markersize=radius * (2 if kind == "gene" else 1.7),
+                color=KIND_COLOURS[kind],
+            )
+    hubs = sorted(graph, key=lambda name: -graph.degree[name])
+    for name in hubs if len(hubs) <= _MOST_LABELLED else hubs[: _MOST_LABELLED // 2]:
+        outward = places[name] if small else np.array([0, 1])
+        _label(axes, name, places[name], outward * (radius + 1 + 3 * small), 12 if small else 8)
     handles = [
         Line2D([], [], marker=marker, color=KIND_COLOURS[kind], linestyle="", label=kind)
         for kind, marker in _MARKERS.items()
@@ -67,32 +72,67 @@ def plot_network(network: Network) -> Figure:
     return figure
 
 
-def _around_a_circle(edges: pd.DataFrame) -> dict[str, np.ndarray]:
+def _draw_edges(axes: Axes, edges: pd.DataFrame, places: Places, radius: float) -> None:
+    strength = (edges["score"] / max(edges["score"].max(), 1e-12)).clip(0, 1)
+    for edge, share in zip(edges.itertuples(), strength, strict=True):
+        _, colour, tip = _EFFECTS[edge.sign]
+        arrow = FancyArrowPatch(
+            tuple(places[edge.source]),
+            tuple(places[edge.target]),
+            arrowstyle=tip,
+            connectionstyle="arc3,rad=0.16",
+            mutation_scale=3 + 1.2 * radius,
+            shrinkA=radius,
+            shrinkB=1.4 * radius,
+            color=colour,
+            linewidth=0.4 + radius / 5 * share**2,
+            alpha=0.35 + 0.6 * share,
+            in_layout=False,
+        )
+        axes.add_artist(arrow)
+
+
+def _label(axes: Axes, name: str, place: np.ndarray, offset: np.ndarray, size: float) -> None:
+    across, up = np.sign(np.round(offset / np.hypot(*offset))).astype(int)
+    axes.annotate(
+        shortened(name, 18),
+        tuple(place),
+        tuple(offset),
+        textcoords="offset points",
+        ha=("center", "left", "right")[across],
+        va=("center", "bottom", "top")[up],
+        fontsize=size,
+        path_effects=[withStroke(linewidth=2.5, foreground="white")],
+    )
+
+
+def _around_a_circle(graph: nx.Graph) -> Places:
     """Place nodes on a circle, where labels cannot collide, with neighbours close together."""
-    graph = nx.Graph(zip(edges["source"], edges["target"], strict=True))
     order = list(nx.dfs_preorder_nodes(graph))
     angles = np.pi / 2 - 2 * np.pi * np.arange(len(order)) / len(order)
     return dict(zip(order, np.c_[np.cos(angles), np.sin(angles)], strict=True))
 
 
-def _draw_node(
-    axes: Axes, name: str, kind: str, place: np.ndarray, radius: float, *, crowded: bool
-) -> None:
-    size = radius * (2 if kind == "gene" else 1.6)
-    axes.plot(*place, marker=_MARKERS[kind], markersize=size, color=KIND_COLOURS[kind])
-    on_left = place[0] < -1e-6
-    if crowded:
-        angle = np.degrees(np.arctan2(place[1], place[0])) + 180 * on_left
-        text = {"rotation": angle, "rotation_mode": "anchor", "fontsize": 8, "va": "center"}
-        text["ha"] = "right" if on_left else "left"
-    else:
-        text = {
-            "fontsize": 12,
-            "va": "bottom" if place[1] > 0.5 else "top" if place[1] < -0.5 else "center",
-        }
-        text["ha"] = "center" if abs(place[0]) < 0.1 else "right" if on_left else "left"
-    offset = tuple(place * (radius + 4))
-    axes.annotate(shortened(name, 18), tuple(place), offset, textcoords="offset points", **text)
+def _packed_components(graph: nx.Graph) -> Places:
+    """Lay out each connected part with edges about 1 long, and set the parts in rows by size."""
+    parts = []
+    for members in sorted(map(sorted, nx.connected_components(graph)), key=len, reverse=True):
+        part = nx.Graph()
+        part.add_nodes_from(members)
+        part.add_edges_from(graph.edges(members))
+        layout = nx.kamada_kawai_layout(part)
+        unit = np.mean([np.hypot(*(layout[a] - layout[b])) for a, b in part.edges])
+        points = np.array([layout[name] for name in members]) / unit
+        parts.append((members, points - points.min(axis=0), np.ptp(points, axis=0) + 1))
+    width = 1.2 * np.sqrt(sum(box.prod() for _, _, box in parts))
+    places: Places = {}
+    x = y = row_height = 0.0
+    for members, points, box in parts:
+        if x and x + box[0] > width:
+            x, y, row_height = 0.0, y + row_height, 0.0
+        places.update(zip(members, (points + np.array([x, y])) * [1, -1], strict=True))
+        x, row_height = x + box[0], max(row_height, box[1])
+    return places
 
 
 @styled
@@ -102,10 +142,16 @@ def plot_scores(network: Network, threshold: float) -> Figure:
     figure = panel_grid(len(kinds), columns=3, height=2.5)
     for axes, kind in zip(figure.axes, kinds, strict=True):
         scores = network.edges["score"][network.edges["kind"] == kind]
-        axes.hist(scores, 20, (0, 1), color=KIND_COLOURS[kind], edgecolor="white", log=True)
+        many = len(scores) > _MOST_ON_A_LINEAR_AXIS
+        axes.hist(scores, 20, range=(0, 1), color=KIND_COLOURS[kind], edgecolor="white", log=many)
         axes.axvline(threshold, color="#444444", linestyle="--", linewidth=1)
-        axes.set(title=f"From {kind}s", xlabel="Probability", ylabel="Edges (log scale)")
-        axes.set_ylim(0.6, max(12, 1.3 * len(scores)))
+        axes.set(
+            title=f"From {kind}s", xlabel="Probability", ylabel="Edges" + " (log scale)" * many
+        )
+        if many:
+            axes.set_ylim(bottom=0.6)
+        else:
+            axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axes.minorticks_off()
     return figure

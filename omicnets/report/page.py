@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from omicnets import __version__
 from omicnets.notes import Note
-from omicnets.report.style import styled
+from omicnets.report.style import PAGE_WIDTH, styled
 
 _DOTS_PER_INCH = 160
 
@@ -49,6 +49,7 @@ def render_page(
         sections=sections,
         notes=notes,
         details=details,
+        page_width=PAGE_WIDTH,
         version=__version__,
     )
 
