@@ -1,9 +1,9 @@
 """Progress with time left: a bar on a screen, and a few plain lines in a log."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from time import monotonic
 
 from rich.progress import Progress
 
@@ -28,11 +28,11 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
 
 
 def _line_logger(label: str, total: int) -> Callable[[int], None]:
-    started = logged = time.monotonic()
+    started = logged = monotonic()
 
     def log(done: int) -> None:
         nonlocal logged
-        now = time.monotonic()
+        now = monotonic()
         if done == total or now - logged >= _LOG_EVERY_SECONDS:
             logged = now
             left = timedelta(seconds=round((now - started) * (total - done) / done))

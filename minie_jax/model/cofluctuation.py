@@ -23,8 +23,8 @@ def z_scores(products: jax.Array, sums: NodeSums) -> jax.Array:
     size = jnp.sqrt(jnp.maximum(jnp.diag(scatter), 1e-6 * cells))
     # The ridge lets the matrix be inverted when genes outnumber cells.
     correlation = scatter / size[:, None] / size + (1e-3 + genes / cells) * jnp.eye(genes)
-    root, _ = whiten(correlation, jnp.eye(genes))
-    precision = root @ root.T
+    (root,), _ = whiten(correlation, jnp.eye(genes))
+    precision = root.T @ root
     size = jnp.sqrt(jnp.diag(precision))
     return jnp.nan_to_num(-precision / size[:, None] / size * jnp.sqrt(cells))
 

@@ -41,7 +41,7 @@ class Increments(NamedTuple):
     amplitude: jax.Array  # the variance of f
 
 
-def inputs_of(target: Target, inputs: Inputs, sources: jax.Array) -> jax.Array:
+def inputs_of(target: Target, inputs: Inputs, sources: jax.Array | slice) -> jax.Array:
     """Give sources as this target sees them, without its own part in any metabolite.
 
     Otherwise a metabolite would carry its enzyme's trajectory, and pose as its regulator.
@@ -91,7 +91,7 @@ def increments(
 
 def log_density(u: Increments, whitened: jax.Array, log_determinant: jax.Array) -> jax.Array:
     """Finish the likelihood from `whiten`'s results. A failed factor gives minus infinity."""
-    value = u.log_constant - log_determinant - whitened @ whitened / 2
+    value = u.log_constant - log_determinant - (whitened**2).sum() / 2
     return jnp.where(jnp.isfinite(value), value, -jnp.inf)
 
 
@@ -100,4 +100,5 @@ def log_likelihood(
 ) -> jax.Array:
     """Give the log density of the target's node means, given the first of each series."""
     u = increments(grid, inputs, target, parents, log_parameters)
-    return log_density(u, *whiten(u.covariance, u.values))
+    (whitened,), log_determinant = whiten(u.covariance, u.values[:, None])
+    return log_density(u, whitened, log_determinant)

@@ -123,16 +123,22 @@ def _screen(
     2H and 2H² times the amplitude. The sign is the chance that the line rises, less that it falls.
     """
     u = increments(grid, inputs, target, parents, log_parameters)
-    x = inputs_of(target, inputs, jnp.arange(len(inputs.levels)))
-    x -= x.mean(axis=1, keepdims=True)
-    weight = grid.length * target.counted * jnp.sqrt(2 * u.amplitude * relevance)
-    features = jnp.concatenate([u.values[None], weight * x, weight * jnp.sqrt(relevance) * x * x])
-    whitened, log_determinant = whiten(u.covariance, features)
-    residual, (line, curve) = whitened[0], jnp.split(whitened[1:], 2)
+    x = inputs_of(target, inputs, slice(None)).T
+    x -= x.mean(axis=0)
+    weight = (grid.length * target.counted * jnp.sqrt(2 * u.amplitude * relevance))[:, None]
+    (residual, line, curve), log_determinant = whiten(
+        u.covariance, u.values[:, None], weight * x, weight * jnp.sqrt(relevance) * x * x
+    )
 
-    line_line, curve_curve = 1 + (line * line).sum(axis=1), 1 + (curve * curve).sum(axis=1)
-    line_curve = (line * curve).sum(axis=1)
-    line_fit, curve_fit = line @ residual, curve @ residual
+    def dot(first: jax.Array, second: jax.Array) -> jax.Array:
+        return jnp.ones(len(first)) @ (first * second)  # on a CPU, far faster than a sum
+
+    line_line, curve_curve, line_curve = (
+        1 + dot(line, line),
+        1 + dot(curve, curve),
+        dot(line, curve),
+    )
+    line_fit, curve_fit = residual[:, 0] @ line, residual[:, 0] @ curve
     determinant = line_line * curve_curve - line_curve**2
     slopes = (curve_curve * line_fit - line_curve * curve_fit) / determinant
     bends = (line_line * curve_fit - line_curve * line_fit) / determinant

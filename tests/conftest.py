@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import jax
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keep commands from caching compiled programs in the home folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    folder = Path(os.environ.get("OMICNETS_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("needs the benchmark data: set OMICNETS_DATA (see docs/benchmarks.md)")
+    return folder
+
+
+@pytest.fixture
+def double_precision():
+    with jax.enable_x64(True):
+        yield

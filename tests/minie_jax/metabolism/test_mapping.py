@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge
+
+from minie_jax.metabolism.mapping import fit_mapping, ridge_by_leave_one_out
+from minie_jax.metabolism.measurements import Metabolites, read_metabolites, read_reactions
+from omicnets import InputError, load_time_course
+
+POINTS = pd.MultiIndex.from_product([["a", "b"], np.arange(7.0)], names=["condition", "time"])
+
+
+def links(*pairs):
+    return pd.DataFrame([pair.split(">") for pair in pairs], columns=["source", "target"])
+
+
+@pytest.fixture
+def genes():
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(14, 2)) * [1, 40], POINTS, ["g", "h"])
+
+
+def test_ridge_matches_refitting_without_each_point():
+    random = np.random.default_rng(0)
+    x, group = random.normal(size=(12, 5)), np.arange(12) % 2
+    y = x[:, 0] + 3 * group + random.normal(0, 0.7, 12)
+    design = np.c_[x, 1e5 * np.eye(2)[group]]  # so large that their penalty is nil
+
+    def fitted(penalty, rows):
+        return Ridge(penalty, fit_intercept=False, solver="svd").fit(design[rows], y[rows])
+
+    def held_out_error(penalty):
+        left_out = [fitted(penalty, np.arange(12) != n).predict(design)[n] for n in range(12)]
+        return ((left_out - y) ** 2).sum()
+
+    weights, penalty, _ = ridge_by_leave_one_out(x, y, group)
+    assert penalty == min(np.logspace(-6, 2, 17), key=held_out_error)
+    np.testing.assert_allclose(weights, fitted(penalty, np.arange(12)).coef_[:5], atol=1e-6)
+
+
+def test_gamma_follows_a_pathway_with_an_offset_for_each_condition(genes):
+    first = 2 * genes["g"] + np.repeat([0, 5], 7)
+    levels = pd.DataFrame({"m": first, "n": 0.5 * first - 0.1 * genes["h"] + np.repeat([1, -3], 7)})
+    levels.iloc[3, 1] = np.nan
+    mapping = fit_mapping(Metabolites(levels), genes, links("g>m", "m>n", "h>n"))
+    np.testing.assert_allclose(mapping.gamma, [[2, 0], [1, -0.1]], atol=1e-3)
+    offsets = mapping.unmapped(np.array(["a", "b"]), np.array([2.5, 99]))
+    np.testing.assert_allclose(offsets, [[0, 1], [5, -0.5]], atol=1e-2)
+    assert (mapping.fit["r2"] > 0.999).all()
+
+
+@pytest.mark.parametrize("reactions", [None, links("g>m")])
+def test_a_metabolite_that_genes_do_not_explain_follows_its_measurements(genes, reactions):
+    levels = pd.DataFrame({"m": np.sin(np.arange(14.0))}, POINTS)
+    mapping = fit_mapping(Metabolites(levels), genes, reactions)
+    assert mapping.fit.loc["m", "r2"] < 0.3
+    np.testing.assert_allclose(genes @ mapping.gamma.T + mapping.rest, levels, atol=1e-12)
+
+
+def test_metabolites_that_copy_each_other_do_not_blow_gamma_up(genes):
+    level = genes["g"] + np.random.default_rng(1).normal(0, 0.3, 14)
+    measured = Metabolites(pd.DataFrame({"m": level, "n": level}))
+    mapping = fit_mapping(measured, genes, links("g>m", "m>n", "n>m"))
+    assert abs(mapping.gamma).max().max() < 2
+
+
+@pytest.fixture
+def course(motif):
+    return load_time_course(motif.expression, obs=motif.samples)
+
+
+def test_each_form_of_the_metabolite_table_reads_alike(motif, course, tmp_path):
+    table, expected = motif.metabolites, read_metabolites(motif.metabolites, course).samples
+    table[["M2", "condition", "M1", "time"]].iloc[::-1].to_csv(tmp_path / "m.csv", index=False)
+    for form in [
+        tmp_path / "m.csv",
+        table.set_index(["condition", "time"]),
+        table.assign(Replicate=1),
+    ]:
+        pd.testing.assert_frame_equal(read_metabolites(form, course).samples, expected)
+
+    by_id = table.rename(index="bulk{}".format)
+    sheet = pd.concat([motif.samples, by_id[["time", "condition"]]])
+    course = load_time_course(motif.expression, obs=sheet)
+    for form in [by_id[["M1", "M2"]], by_id[["M1", "M2"]].T]:
+        pd.testing.assert_frame_equal(read_metabolites(form, course).samples, expected)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda table: table.drop(columns="time"), "needs a column 'time'"),
+        (lambda table: table.drop(columns="condition"), "no column 'condition'"),
+        (lambda table: table.assign(condition="other"), "none of its conditions"),
+        (lambda table: table.assign(time=table["time"] * 24), "Give both in one unit"),
+    ],
+)
+def test_metabolites_that_cannot_be_placed_are_refused(motif, course, change, message):
+    with pytest.raises(InputError, match=message):
+        read_metabolites(change(motif.metabolites), course)
+
+
+def test_reactions_are_matched_and_counted_once():
+    given = links("G>M", "g>m", "m>m", "unknown>m", "g>unknown")
+    pd.testing.assert_frame_equal(read_reactions(given, ["g"], ["m"]), links("g>m"))

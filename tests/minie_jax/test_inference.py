@@ -1,0 +1,147 @@
+import json
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.integrate import odeint
+
+import minie_jax
+import omicnets
+
+
+def by_edge(result):
+    return result.network.edges.set_index(["source", "target"])
+
+
+def assert_finds(result, truth):
+    scores = omicnets.score(result.network, truth, quiet=True)
+    assert (scores.average_precision, scores.sign_accuracy) == (1, 1)
+
+
+def test_the_motif_is_recovered_with_its_signs_rates_and_mapping(motif, infer_motif):
+    result = infer_motif()
+    assert_finds(result, motif.truth)
+    assert list(result.network.edges) == ["source", "target", "score", "sign", "kind", "error"]
+    assert len(result.network) == 12
+    assert result.network.edges["sign"].isin([-1, 1]).all()
+    np.testing.assert_allclose(result.mapping, [[0.8, 0, 0], [0.4, 0.8, 0]], atol=0.1)
+    np.testing.assert_allclose(result.genes["decay"], 0.5, atol=0.25)
+    assert result.lag < 0.2
+    measured = motif.expression.join(motif.samples).groupby(["condition", "time"]).mean()
+    measured = measured.join(motif.metabolites.groupby(["condition", "time"]).mean())
+    fitted = result.trajectories.droplevel("branch").loc[measured.index]
+    assert abs(fitted - measured).mean().max() < 0.06
+
+
+def test_the_order_of_rows_and_columns_changes_nothing(motif, infer_motif):
+    shuffled = infer_motif(
+        motif.expression.sample(frac=1, random_state=0).iloc[:, ::-1],
+        metabolites=motif.metabolites.iloc[::-1, ::-1],
+        reactions=motif.reactions.iloc[::-1],
+    )
+    pd.testing.assert_frame_equal(shuffled.network.edges, infer_motif().network.edges)
+
+
+def test_gaps_and_dropouts_do_not_hide_the_network(motif, infer_motif):
+    random = np.random.default_rng(0)
+    chance = random.random(motif.expression.shape)
+    damaged = motif.expression.mask(chance < 0.3, 0).mask(chance > 0.95)
+    damaged.loc[motif.samples["time"] == 4, "G1"] = np.nan
+    assert_finds(
+        infer_motif(damaged, metabolites=motif.metabolites.query("time != 7")), motif.truth
+    )
+
+
+def test_shuffled_genes_give_no_edge(motif, infer_motif):
+    shuffled = motif.expression.apply(np.random.default_rng(0).permutation)
+    assert infer_motif(shuffled).network.edges["score"].max() < 0.5
+
+
+def test_a_prior_can_fix_and_forbid_edges(infer_motif):
+    prior = pd.DataFrame({"source": ["G1", "M1"], "target": ["G2", "G1"], "probability": [0, 1]})
+    edges = by_edge(infer_motif(prior=prior))
+    assert edges.loc[("G1", "G2"), ["score", "error"]].tolist() == [0, 0]
+    assert edges.loc[("M1", "G1"), ["score", "error"]].tolist() == [1, 0]
+
+
+def cascade(lag):
+    """Bulk samples of drug -> A -> B -| C, where A acts through a protein and B is lost in one series."""
+    random, tables = np.random.default_rng(0), []
+    for name, period in [("slow", 9), ("fast", 5), ("lost", 7)]:
+
+        def drug(t, period=period):
+            return 1 + np.sin(2 * np.pi * t / period)
+
+        def rates(y, t, name=name, drug=drug):
+            a, b, c, protein_a, protein_b = y
+            working_b = 0 if name == "lost" else protein_b
+            return [
+                drug(t) - a,
+                protein_a - b,
+                2 - working_b - c,
+                (a - protein_a) / lag,
+                (b - protein_b) / lag,
+            ]
+
+        time = np.sort(np.r_[0, np.arange(1, 20) * 0.6 + random.uniform(-0.2, 0.2, 19)])
+        levels = odeint(rates, [0, 0, 1, 0, 0], time)[:, :3]
+        table = pd.DataFrame(levels + random.normal(0, 0.02, levels.shape), columns=list("ABC"))
+        tables.append(table.assign(time=time, condition=name, drug=drug(time)))
+    return pd.concat(tables, ignore_index=True)
+
+
+@pytest.mark.parametrize("lag", [0.01, 0.8])
+def test_bulk_with_a_varying_drug_and_a_knockout_gives_the_cascade_and_its_lag(lag):
+    result = minie_jax.infer(
+        cascade(lag), bulk=True, perturbation="drug", knockout={"lost": "B"}, chains=4, samples=100
+    )
+    truth = pd.DataFrame({"source": ["drug", "A", "B"], "target": list("ABC"), "sign": [1, 1, -1]})
+    assert_finds(result, truth)
+    assert by_edge(result).loc[("drug", "A"), "kind"] == "perturbation"
+    assert result.lag == pytest.approx(lag, abs=0.25)
+
+
+def test_a_perturbation_that_differs_within_a_series_is_refused(motif, infer_motif):
+    mixed = motif.samples.assign(mutation=np.arange(len(motif.samples)) % 2)
+    with pytest.raises(omicnets.InputError, match="its own condition"):
+        infer_motif(obs=mixed, perturbation="mutation")
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.texts = [], [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+
+def test_the_folder_is_whole_and_names_stay_text(motif, infer_motif, tmp_path):
+    names = {"G1": "<b>x", "G2": "=1+1", "G3": r"$\frac{$"}
+    renamed = {
+        "data": motif.expression.rename(columns=names),
+        "reactions": motif.reactions.replace(names),
+    }
+    result = infer_motif(**renamed, out=tmp_path)
+    saved = omicnets.Network.load(tmp_path).edges
+    pd.testing.assert_frame_equal(saved, result.network.edges, check_dtype=False)
+    page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert "b" not in page.tags
+    assert set(names.values()) <= set(page.texts)
+    assert [link[:15] for link in page.links] == ["data:image/png;"] * 6
+    record = json.loads((tmp_path / "run.json").read_text(encoding="utf-8"))
+    assert record["files"] == sorted(file.name for file in tmp_path.iterdir())
+    with np.load(tmp_path / "draws.npz") as draws:
+        assert draws["parents"].shape == (4, 6, 3, 4)
+        assert draws["targets"].tolist() == sorted(names.values())
+
+    with pytest.raises(omicnets.InputError, match="holds another run"):
+        infer_motif(**renamed, out=tmp_path, seed=1)
+    with pytest.raises(omicnets.InputError, match="holds this run with 60 samples"):
+        infer_motif(**renamed, out=tmp_path, samples=10)
