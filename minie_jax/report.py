@@ -92,7 +92,7 @@ def _fit_sections(result: Result, drawn: Network) -> list[Section]:
         cells += " If the cells split in two, give the branches with --pseudotime."
     if len(problem.course.conditions) > plots.MOST_CONDITIONS:
         cells += f" The first {plots.MOST_CONDITIONS} conditions are shown."
-    if problem.layout.mode != "bulk" and (problem.course.values == 0).any():
+    if (problem.expression.weights[problem.course.values[problem.layout.sample] == 0] < 1).any():
         genes += " A line lies above its dots where zeros were judged to be dropouts."
     if unexplained := list(result.genes.query("follows_time > 0.5").index):
         genes += f" No measured regulator explains the trend of {listing(unexplained, 12)}."

@@ -52,6 +52,8 @@ def match_names(
 ) -> dict[str, str]:
     """Pair names as `pair_names` does, report the overlap, and refuse to go on with none."""
     given = list(dict.fromkeys(names))
+    if not given:
+        raise InputError(f"{origin} lists no {what}. Fill it in, or drop the option.")
     pairs = pair_names(given, known)
     unknown = [name for name in given if name not in pairs]
     if not pairs:

@@ -109,7 +109,7 @@ def load_time_course(
     require_choice("--scale", scale, get_args(Scale))
     require_choice("--features-in", features_in, get_args(design.Axis))
     columns = (time or "time", condition or "condition")
-    matrix = load_matrix(data, "expression", (*columns, *perturbations))
+    matrix = load_matrix(data, "expression", (*columns, *perturbations) if obs is None else columns)
     sheet = whole_sheet = matrix.sheet if obs is None else _load_keyed(obs, "obs", matrix)
     order = None if pseudotime is None else _load_keyed(pseudotime, "pseudotime", matrix)
     if sheet is None and (order is None or time or condition or perturbations):

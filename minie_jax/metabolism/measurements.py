@@ -59,8 +59,9 @@ def read_metabolites(source: TableSource, course: TimeCourse) -> Metabolites:
     annotations = (time, condition, *filter(None, course.sheet.header), *_ANNOTATIONS)
     matrix = load_matrix(source, "metabolites", annotations)
     sheet, values = matrix.sheet, matrix.values
-    if sheet is not None and len(described := list(filter(None, sheet.header))) > 2:
-        note(f"{matrix.origin}: these columns describe the samples: {listing(described, 12)}.")
+    expected = {title.casefold() for title in ("", time, condition, *_ANNOTATIONS)}
+    if sheet is not None and (others := [t for t in sheet.header if t.casefold() not in expected]):
+        note(f"{matrix.origin}: {listing(others)} describe the samples, as in the sample sheet.")
     if sheet is None or sheet.find(time) is None:
         try:
             matrix = design.with_samples_in_rows(matrix, course.sheet, None)

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.special import chdtri
 
 from minie_jax.problem.layout import Layout
 from omicnets.timecourse import TimeCourse
 
 _NEAR_ITS_PEAK = 0.75
+_SIGNIFICANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -31,21 +33,35 @@ def prepare_expression(course: TimeCourse, layout: Layout) -> Expression:
     measured[:, ~weights.any(axis=0)] = 0
     values = np.nan_to_num(measured)
     group = np.unique(layout.node, return_inverse=True)[1]
-    if layout.mode != "bulk":
+    if layout.mode != "bulk" and not counts_molecules(values):
         weights *= np.where(values == 0, zero_weights(measured, group)[group], 1)
 
     centre = (weights * values).sum(axis=0, dtype=float) / np.maximum(weights.sum(axis=0), 1e-9)
     means = group_means(values, weights, group)
     means = np.where(np.isnan(means), centre, means)
-    lowest, low, high, highest = np.nanpercentile(measured, [0, 5, 95, 100], axis=0)
-    # A gene that is on in under a twentieth of the cells has no middle range to speak of.
-    scale = np.maximum.reduce([high - low, np.ptp(means, axis=0), np.nanstd(measured, axis=0)])
-    scale = highest - lowest if layout.mode == "bulk" else scale
+    lowest = np.nanmin(measured, axis=0)
+    if layout.mode == "bulk":
+        scale = np.nanmax(measured, axis=0) - lowest
+    else:
+        measured[(weights < 0.5) & (weights >= 0.5).any(axis=0)] = np.nan
+        # A gene that is on in under a twentieth of the cells has no middle range to speak of.
+        middle = np.ptp(np.nanpercentile(measured, [5, 95], axis=0), axis=0)
+        scale = np.maximum.reduce([middle, np.ptp(means, axis=0), np.nanstd(measured, axis=0)])
     scale = np.where(scale > 0, scale, 1)
 
     values = np.where(weights > 0, (values - centre) / scale, 0).astype(np.float32)
     filled = weights * values + (1 - weights) * ((means - centre) / scale).astype(np.float32)[group]
     return Expression(values, weights, filled, centre, scale, (lowest - centre) / scale)
+
+
+def counts_molecules(values: np.ndarray) -> bool:
+    """Tell whether most cells have several genes at their lowest level above zero.
+
+    That level is then one molecule, however it was normalised, and zero is simply the next one down.
+    """
+    lowest = np.where(values > 0, values, np.inf).min(axis=1, keepdims=True)
+    telling = (values > 0).sum(axis=1) > 1
+    return bool(2 * ((values == lowest).sum(axis=1) > 1).sum() > telling.sum())
 
 
 def zero_weights(measured: np.ndarray, group: np.ndarray) -> np.ndarray:
@@ -60,10 +76,13 @@ def zero_weights(measured: np.ndarray, group: np.ndarray) -> np.ndarray:
     level = group_sums(np.nan_to_num(measured), group) / np.maximum(seen, 1)
     highest = level >= _NEAR_ITS_PEAK * level.max(axis=0)
     rate = (zeros * highest).sum(axis=0) / np.maximum((seen * highest).sum(axis=0), 1)
-    share = zeros / np.maximum(seen, 1)
+    share, noise = zeros / np.maximum(seen, 1), rate * (1 - rate) / np.maximum(seen, 1)
     excess = np.maximum(share - rate, 1e-12)
-    noise = rate * (1 - rate) / np.maximum(seen, 1)
-    real = np.maximum(excess - noise / excess, 0) / np.maximum(share, 1e-12)
+    # One group in many has an excess by luck, so the shares must also vary as a whole.
+    variation = ((seen > 0) * (share - rate) ** 2 / np.maximum(noise, 1e-12)).sum(axis=0)
+    by_luck = chdtri(len(seen), _SIGNIFICANCE)
+    certainty = 1 - by_luck / np.maximum(variation, by_luck)
+    real = certainty * np.maximum(excess - noise / excess, 0) / np.maximum(share, 1e-12)
     # With negative values in the data, zero is a level like any other.
     return np.where(np.nanmin(measured, axis=0) < 0, 1, np.minimum(real, 1)).astype(np.float32)
 

@@ -34,7 +34,7 @@ def parse_numbers(cells: np.ndarray, place: Callable[[int, int], str]) -> np.nda
     numbers = pd.to_numeric(text.mask(gaps).str.replace(",", "."), errors="coerce")
     if (unread := numbers.isna() & ~gaps).any():
         raise refuse(
-            unread, "is not a plain number. Correct it, or leave it blank if it is missing."
+            unread, "is not a plain number. Correct it, leave it blank, or remove a column of text."
         )
     has_comma = text.str.contains(",") & ~gaps
     has_point = text.str.contains(".", regex=False) & ~gaps

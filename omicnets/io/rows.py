@@ -74,7 +74,7 @@ def read_text(path: PathLike) -> str:
         decoded = charset_normalizer.from_bytes(
             file.read(), cp_isolation=["utf_8", "cp1252", "utf_16"]
         ).best()
-    if decoded is None:
+    if decoded is None or "\0" in str(decoded):
         raise InputError(f"{path} is not a text table. Save it as CSV UTF-8, TSV or xlsx.")
     return str(decoded)
 

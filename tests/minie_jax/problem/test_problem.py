@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from minie_jax.model.dynamics import EMPTY
-from minie_jax.problem.expression import group_means, zero_weights
+from minie_jax.problem.expression import counts_molecules, group_means, zero_weights
 from minie_jax.problem.knowledge import choose_candidates, read_knockouts
 from minie_jax.problem.layout import lay_out
 from omicnets import InputError, load_time_course
@@ -37,6 +37,13 @@ def test_the_course_of_sparse_counts_keeps_its_shape():
     rates = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.5])
     values = np.log1p(np.random.default_rng(0).poisson(rates[GROUP]))[:, None]
     assert np.corrcoef(weighted_means(values), rates)[0, 1] > 0.97
+
+
+def test_molecule_counts_are_recognised_through_any_normalisation():
+    random = np.random.default_rng(0)
+    counts = random.poisson(0.5, (200, 50))
+    assert counts_molecules(np.log2(1 + 1e4 * counts / counts.sum(axis=1, keepdims=True)))
+    assert not counts_molecules((counts > 0) * random.gamma(2, size=counts.shape).round(3))
 
 
 def test_uneven_captures_are_subdivided_within_each_condition():

@@ -68,6 +68,7 @@ def test_gaps_become_nan():
         ("id,x\na,1\nb,2\nc,3,4\nd,5\n", "line 4: 3 cells under a header of 2"),
         ("id,x\n", "no rows under its header"),
         ("\n\n", "is empty"),
+        ("id,x\na,1\0\0\n", "not a text table"),
     ],
 )
 def test_a_fault_is_named_with_its_place(tmp_path, text, message):
