@@ -14,12 +14,12 @@ class Inputs(eqx.Module):
 
 
 class Regulators(eqx.Module):
-    """How the sources follow from the genes' trajectories. Genes come first, then the others."""
+    """How the sources follow from the genes' trajectories. Genes come first, and time last."""
 
     genes: jax.Array  # (gene source,): which genes are sources
     knocked_out: jax.Array  # (gene, node)
     off_level: jax.Array  # (gene,): what a knocked-out gene acts as, whatever its transcripts do
-    gamma: jax.Array  # (other source, gene): zero for perturbations
+    gamma: jax.Array  # (other source, gene): zero for perturbations and time
     offset: jax.Array  # (other source, node): what Γg leaves out
 
     def activity(self, trajectory: jax.Array) -> jax.Array:
@@ -27,7 +27,7 @@ class Regulators(eqx.Module):
         return jnp.where(self.knocked_out, self.off_level[:, None], trajectory)
 
     def others(self, trajectory: jax.Array) -> jax.Array:
-        """Give the metabolites and perturbations at the nodes."""
+        """Give the metabolites, the perturbations and time at the nodes."""
         return self.gamma @ self.activity(trajectory) + self.offset
 
     def inputs(self, grid: Grid, trajectory: jax.Array, lag: jax.Array) -> Inputs:

@@ -57,7 +57,7 @@ def prepare_expression(course: TimeCourse, layout: Layout) -> Expression:
 def counts_molecules(values: np.ndarray) -> bool:
     """Tell whether most cells have several genes at their lowest level above zero.
 
-    That level is then one molecule, however it was normalised, and zero is simply the next one down.
+    That level is then one molecule, however it was normalised, and zero is the next one down.
     """
     lowest = np.where(values > 0, values, np.inf).min(axis=1, keepdims=True)
     telling = (values > 0).sum(axis=1) > 1

@@ -66,7 +66,7 @@ def test_a_prior_can_fix_and_forbid_edges(infer_motif):
 
 
 def cascade(lag):
-    """Bulk samples of drug -> A -> B -| C, where A acts through a protein and B is lost in one series."""
+    """Bulk samples of drug -> A -> B -| C, through proteins. B's is useless in one series."""
     random, tables = np.random.default_rng(0), []
     for name, period in [("slow", 9), ("fast", 5), ("lost", 7)]:
 

@@ -77,7 +77,7 @@ def test_counts_are_normalised_by_all_genes_before_some_are_chosen(obs, containe
     totals = counts.sum(axis=1, keepdims=True)
     expected = pd.DataFrame(np.log1p(counts / totals * np.median(totals))[:, 3:5], CELLS)
     np.testing.assert_allclose(course.values, expected.loc[course.samples], rtol=1e-6)
-    assert (adata.X != counts).sum() == 0
+    np.testing.assert_array_equal(sparse.csr_array(adata.X).toarray(), counts)
 
 
 def test_a_scale_that_contradicts_the_values_is_refused(matrix, obs):

@@ -28,7 +28,7 @@ def test_a_knocked_out_series_is_as_if_never_measured(small_target):
 
 
 def test_the_trajectory_is_truly_integrated_out(small_target):
-    """Step the SDE forwards from a vague start, and compare the density of what is then measured."""
+    """Step the SDE forwards from a vague start, and take the density of what is measured."""
     a, gamma, q, rho, _ = RATES
     grid, vague = Grid.of(small_target.time, small_target.series), 1e6
     small_target.spread[:] = 1
