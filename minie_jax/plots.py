@@ -92,7 +92,7 @@ def plot_genes(result: Result, genes: Sequence[str]) -> Figure:
 
 @styled
 def plot_metabolites(result: Result, metabolites: Sequence[str]) -> Figure:
-    """Draw some metabolites as measured, and as mapped from the genes."""
+    """Draw some metabolites as measured, as mapped from the genes, and as the model has them."""
     mapping, conditions = result.problem.mapping, result.problem.course.conditions
     known = [] if mapping is None else mapping.measured.names
     names = [
@@ -104,7 +104,10 @@ def plot_metabolites(result: Result, metabolites: Sequence[str]) -> Figure:
         for condition, samples in mapping.measured.samples[name].groupby(level=0):
             colour = series_colour(conditions.index(str(condition)))
             axes.plot(samples.droplevel(0), "o", color=colour, markersize=3.5, alpha=0.6)
-            axes.plot(mapping.mapped.loc[condition, name], "--", color=colour)
+            followed = mapping.followed.loc[condition, name].dropna()
+            axes.plot(followed, color=colour, linewidth=1, alpha=0.5)
+            if mapping.gamma.loc[name].any():
+                axes.plot(mapping.mapped.loc[condition, name], "--", color=colour)
         axes.set_title(f"{shortened(name, 18)} (R² {mapping.fit.loc[name, 'r2']:.2f})")
         axes.set_xlabel(_time_label(result))
     figure.supylabel("Level", fontsize=10)

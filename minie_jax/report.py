@@ -111,9 +111,9 @@ def _fit_sections(result: Result, drawn: Network) -> list[Section]:
             Section(
                 "Measured and mapped metabolites",
                 "Dots are measurements, and dashed lines are the mapping Γ from the genes. R² is "
-                "the share of the change over time that it explains; for the rest, the model "
-                "follows the measurements. The likeliest regulators come first, and "
-                "metabolite_fit.tsv has them all.",
+                "the share of the change over time that it explains. For the rest the model "
+                "follows the measurements, along the thin lines. The likeliest regulators come "
+                "first, and metabolite_fit.tsv has them all.",
                 plots.plot_metabolites(result, _first_of(ranked + names, names)),
             )
         )

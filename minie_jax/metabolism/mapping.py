@@ -27,6 +27,7 @@ class Mapping:
     measured: Metabolites
     gamma: pd.DataFrame  # metabolites by genes
     mapped: pd.DataFrame  # Γ g and the offset, by condition and time
+    followed: pd.DataFrame  # Γ g and the rest, by condition and time
     rest: pd.DataFrame  # by condition and time
     fit: pd.DataFrame  # for each metabolite: inputs, penalty, r2, held_out_r2
 
@@ -77,7 +78,8 @@ def fit_mapping(
     signal = (1 - measured.noise / course.pow(2).mean()).clip(lower=0).fillna(0)
     fit = fit.rename_axis("metabolite")[["inputs", "penalty", "r2", "held_out_r2"]]
     mapped = genes @ gamma.T + residual.groupby(level=0).transform("mean")
-    return Mapping(measured, gamma, mapped, residual - (1 - signal) * course, fit)
+    noise = (1 - signal) * course
+    return Mapping(measured, gamma, mapped, means - noise, residual - noise, fit)
 
 
 def ridge_by_leave_one_out(

@@ -8,27 +8,22 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
-from scipy.interpolate import CubicSpline
 
 from minie_jax.chains.model import Model
 from minie_jax.metabolism.mapping import Mapping, fit_mapping
 from minie_jax.metabolism.measurements import Metabolites
 from minie_jax.model.grid import Grid
 from minie_jax.model.measurement import NodeSums
-from minie_jax.model.priors import CAPTURE_SPREAD
 from minie_jax.model.regulators import Regulators
 from minie_jax.problem.expression import Expression, group_means, group_sums, prepare_expression
 from minie_jax.problem.knowledge import Candidates
 from minie_jax.problem.layout import Layout
-from minie_jax.samplers.pseudotime import Placement
+from minie_jax.problem.placement import prepare_placement
 from minie_jax.samplers.topology import EdgePrior
 from omicnets.errors import InputError
 from omicnets.notes import counted
-from omicnets.stats import principal_axes
 from omicnets.timecourse import TimeCourse
 
-_MOST_COMPONENTS, _CELLS_PER_COMPONENT = 20, 10
 _MOST_VARIANCE_AT_ONE_TIME = 0.1  # of a perturbation: replicates may differ a little
 
 
@@ -125,7 +120,7 @@ def assemble(
             np.bincount(layout.node, minlength=nodes).astype(float),
             *np.split(group_sums(terms, layout.node).T, 4),
         ),
-        placement=_placement(layout, filled, terms) if layout.steps > 1 else None,
+        placement=prepare_placement(layout, filled, terms) if layout.steps > 1 else None,
         products=filled.T @ filled if use_products else None,
         bulk=layout.mode == "bulk",
     )
@@ -161,26 +156,3 @@ def _perturbations(course: TimeCourse, layout: Layout) -> np.ndarray:
             )
     values = layout.at_nodes(levels.to_numpy())
     return ((values - values.mean(axis=0)) / np.ptp(levels.to_numpy(), axis=0)).T
-
-
-def _placement(layout: Layout, filled: np.ndarray, terms: np.ndarray) -> Placement:
-    count = min(_MOST_COMPONENTS, max(1, len(filled) // _CELLS_PER_COMPONENT))
-    centred = filled - filled.mean(axis=0)
-    components = centred @ principal_axes(centred, count)[0]
-
-    def spline(nodes: int) -> np.ndarray:
-        knots = np.arange(0, nodes, layout.steps)
-        return CubicSpline(knots, np.eye(len(knots)))(np.arange(nodes))
-
-    # A cell may be as young as the capture before its own, or as old as the one after.
-    moves = np.arange(-layout.steps, layout.steps + 1)
-    wanted = layout.node[:, None] + moves
-    choices = np.clip(wanted, 0, len(layout.nodes) - 1)
-    possible = (choices == wanted) & (layout.series[choices] == layout.series[layout.node, None])
-    return Placement(
-        components=components / components.std(axis=0),
-        spline=linalg.block_diag(*map(spline, np.bincount(layout.series))),
-        choices=choices,
-        log_prior=np.where(possible, -((moves / layout.steps / CAPTURE_SPREAD) ** 2) / 2, -np.inf),
-        terms=terms,
-    )

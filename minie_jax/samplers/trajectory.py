@@ -26,13 +26,13 @@ class Trajectories(eqx.Module):
 
 
 def second_differences(grid: Grid) -> jax.Array:
-    """Give the matrix from nodes to changes of slope, each times the local step.
+    """Give the matrix from nodes to changes of slope, each times the shorter of its two steps.
 
     Straight lines cost nothing, and sharper turns are allowed where the sampling is denser.
     Rows that would span two series are zero.
     """
     slopes = grid.change(jnp.eye(len(grid.time))) / grid.length
-    step = (grid.length[1:] + grid.length[:-1]) / 2
+    step = jnp.minimum(grid.length[1:], grid.length[:-1])
     return (jnp.diff(slopes) * step * (jnp.diff(grid.start) == 1)).T
 
 

@@ -22,6 +22,7 @@ _MARKERS = {"gene": "o", "metabolite": "D", "perturbation": "s"}
 _MOST_ON_A_CIRCLE = 16
 _MOST_LABELLED = 80  # past this many nodes, only hubs are named
 _MOST_ON_A_LINEAR_AXIS = 200
+_GAP = (1.3, 0.8)  # between the parts of a network, in edge lengths
 
 Places = dict[str, np.ndarray]
 
@@ -32,7 +33,7 @@ def plot_network(network: Network) -> Figure:
     edges = network.edges
     graph = nx.Graph(list(zip(edges["source"], edges["target"], strict=True)))
     small = len(graph) <= _MOST_ON_A_CIRCLE
-    size = (7, 6) if len(graph) <= _MOST_LABELLED / 2 else (PAGE_WIDTH, 9)
+    size = (7, 6) if small else (PAGE_WIDTH, min(5 + len(graph) / 20, 10))
     figure = Figure(figsize=size, layout="constrained")
     axes = figure.subplots()
     axes.set_aspect("equal", adjustable="datalim")
@@ -123,8 +124,8 @@ def _packed_components(graph: nx.Graph) -> Places:
         layout = nx.kamada_kawai_layout(part)
         unit = np.mean([np.hypot(*(layout[a] - layout[b])) for a, b in part.edges])
         points = np.array([layout[name] for name in members]) / unit
-        parts.append((members, points - points.min(axis=0), np.ptp(points, axis=0) + 1))
-    width = 1.2 * np.sqrt(sum(box.prod() for _, _, box in parts))
+        parts.append((members, points - points.min(axis=0), np.ptp(points, axis=0) + _GAP))
+    width = 1.35 * np.sqrt(sum(box.prod() for _, _, box in parts))
     places: Places = {}
     x = y = row_height = 0.0
     for members, points, box in parts:

@@ -145,3 +145,9 @@ def test_the_folder_is_whole_and_names_stay_text(motif, infer_motif, tmp_path):
         infer_motif(**renamed, out=tmp_path, seed=1)
     with pytest.raises(omicnets.InputError, match="holds this run with 60 samples"):
         infer_motif(**renamed, out=tmp_path, samples=10)
+
+
+def test_rare_cells_are_not_gathered_into_a_burst(motif, infer_motif):
+    rare = np.random.default_rng(0).random(len(motif.samples)) < 0.1
+    expression = motif.expression.assign(G1=np.where(rare, 5.0, 0.1))
+    assert infer_motif(expression).trajectories["G1"].max() < 2.5

@@ -18,7 +18,7 @@ from minie_jax.samplers import population
 from minie_jax.samplers.cofluctuation import draw_evidence
 from minie_jax.samplers.pseudotime import Placement, draw_nodes, node_log_weights
 from minie_jax.samplers.random_walk import Walker, walk
-from minie_jax.samplers.trajectory import Trajectories, draw_trajectories
+from minie_jax.samplers.trajectory import Trajectories, draw_trajectories, second_differences
 
 pytestmark = pytest.mark.usefixtures("double_precision")
 
@@ -80,6 +80,13 @@ def test_trajectories_and_their_noise_follow_their_conditionals():
     assert stats.kstest(roughness_rate / drawn.roughness[:, 0], stats.gamma(2.5).cdf).pvalue > 0.001
 
 
+def test_a_line_is_free_and_a_jump_between_close_samples_costs_only_its_size():
+    time = np.array([0, 0.4, 0.8, 0.801, 0.9, 1])
+    bends = second_differences(Grid.of(time, np.zeros(6)))
+    np.testing.assert_allclose(bends @ time, 0, atol=1e-12)
+    np.testing.assert_allclose(bends @ (time > 0.8005), [0, 1, -1, 0], atol=1e-12)
+
+
 @pytest.fixture
 def drifting_cells():
     """Cells moving along the first axis, with noise that is correlated with the second."""
@@ -89,8 +96,8 @@ def drifting_cells():
     age = capture + random.choice(moves, 900, p=softmax(-(moves**2) / 2))
     shared = random.normal(0, 2, 900)
     components = np.c_[age + shared, shared] + random.normal(0, 0.1, (900, 2))
-    line = np.c_[np.ones(13), np.arange(13)]
-    arrays = components, line, capture[:, None] + moves, np.tile(-(moves**2) / 2, (900, 1))
+    line = np.c_[np.arange(13.0), np.zeros(13)], np.zeros((13, 1))
+    arrays = components, *line, capture[:, None] + moves, np.tile(-(moves**2) / 2, (900, 1))
     return Placement(*map(jnp.array, arrays), terms=None), capture, age
 
 
