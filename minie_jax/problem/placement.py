@@ -30,7 +30,7 @@ def prepare_placement(layout: Layout, filled: np.ndarray, terms: np.ndarray) -> 
         knots = np.arange(0, nodes, layout.steps)
         return CubicSpline(knots, np.eye(len(knots)))(np.arange(nodes))
 
-    spline = linalg.block_diag(*map(spline_of_series, np.bincount(layout.series)))
+    spline = linalg.block_diag(*map(spline_of_series, np.bincount(layout.series).tolist()))
     cells = np.repeat(np.arange(len(choices)), len(moves))
     ages = sparse.csr_array((special.softmax(log_prior, axis=1).ravel(), (cells, choices.ravel())))
     blurred = ages @ spline
