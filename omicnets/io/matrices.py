@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 MatrixSource: TypeAlias = "PathLike | pd.DataFrame | AnnData"
 
-_ID_TITLE = re.compile(r"|x|no\.?|#|.*id|.*(sample|cell|barcode|name|index).*", re.IGNORECASE)
+_ID_TITLE = re.compile(
+    r"|#|x|unnamed: 0|index|id|name|(sample|cell|barcode)s?[ _.-]?(id|name|no\.?)?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -109,10 +111,8 @@ def _read_10x(path: Path) -> "AnnData":
 
 
 def _from_frame(frame: pd.DataFrame, role: str, annotations: Collection[str]) -> Matrix:
-    if in_index := [
-        n for n in frame.index.names if str(n).casefold() in annotations and n not in frame
-    ]:
-        frame = frame.reset_index(in_index)
+    levels = [name for name in frame.index.names if str(name).casefold() in annotations]
+    frame = frame.reset_index([name for name in levels if name not in frame])
     origin, first = f"The {role} table", frame.iloc[:, :1]
     if frame.empty:
         raise InputError(f"{origin} is empty.")

@@ -5,8 +5,6 @@ import gzip
 import io
 import os
 import statistics
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -23,7 +21,6 @@ PathLike = str | os.PathLike[str]
 
 HEAD_ROWS = 50
 _SNIFFED_CHARACTERS = 10_000
-_DAMAGE = (OSError, EOFError, KeyError, ValueError, csv.Error, zlib.error, zipfile.BadZipFile)
 
 
 class Row(NamedTuple):
@@ -50,7 +47,7 @@ def reading(path: PathLike) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except _DAMAGE as fault:
+    except Exception as fault:  # each format's library has its own kinds, some of them bare
         raise InputError(
             f"{path} cannot be read: {fault}. Check that it is whole, and is what its name says."
         ) from fault

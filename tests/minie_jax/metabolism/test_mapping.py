@@ -85,6 +85,12 @@ def test_each_form_of_the_metabolite_table_reads_alike(motif, course, tmp_path):
         pd.testing.assert_frame_equal(read_metabolites(form, course).samples, expected)
 
 
+@pytest.mark.parametrize("name", ["Citric acid", "cellobiose", "NO"])
+def test_a_metabolite_in_the_first_column_is_not_taken_for_an_id(motif, course, name):
+    table = motif.metabolites[["M1", "time", "condition"]].rename(columns={"M1": name})
+    assert read_metabolites(table, course).names == [name]
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
