@@ -8,15 +8,7 @@ import typer
 import minie_jax
 import omicnets
 from minie_jax import defaults
-from omicnets.commands import (
-    Force,
-    Quiet,
-    Seed,
-    cache_compiled_programs,
-    exit_on_bad_input,
-    new_app,
-    print_scores,
-)
+from omicnets.commands import Force, Out, Quiet, Seed, jax_command, new_app, print_scores
 
 app = new_app("Infer gene and metabolite regulation from a time course.")
 
@@ -67,14 +59,13 @@ def infer(
         int | None,
         typer.Option(help="Iterations that a chain keeps.  [default: by errors and a budget]"),
     ] = None,
-    out: Annotated[Path, typer.Option(help="The result folder.")] = Path("results/minie"),
+    out: Out = Path("results/minie"),
     seed: Seed = 0,
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
     """Infer the probability of every edge into every gene."""
-    cache_compiled_programs()
-    with exit_on_bad_input():
+    with jax_command():
         result = minie_jax.infer(
             matrix,
             obs=obs,
@@ -123,16 +114,13 @@ def _announce(result: "minie_jax.Result", out: Path) -> None:
 def simulate(
     system: Annotated[Literal["motif"], typer.Argument(help="motif: the paper's linear DAE.")],
     cells: Annotated[int, typer.Option(help="Cells a time and condition.")] = defaults.CELLS_A_TIME,
-    out: Annotated[Path, typer.Option(help="The folder for its tables.")] = Path(
-        "results/simulated"
-    ),
+    out: Out = Path("results/simulated"),
     seed: Seed = 0,
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
     """Simulate an experiment whose network is known."""
-    cache_compiled_programs()
-    with exit_on_bad_input():
+    with jax_command():
         minie_jax.simulate_motif(seed=seed, cells=cells).save(out, force=force)
     if not quiet:
         typer.echo(f"Wrote the {system} to {out}.")
@@ -140,14 +128,13 @@ def simulate(
 
 @app.command()
 def demo(
-    out: Annotated[Path, typer.Option(help="The result folder.")] = Path("results/demo"),
+    out: Out = Path("results/demo"),
     seed: Seed = 0,
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
     """Simulate the motif, infer its network, and score that against the truth."""
-    cache_compiled_programs()
-    with exit_on_bad_input():
+    with jax_command():
         data = minie_jax.simulate_motif(seed=seed)
         result = minie_jax.infer(
             data.expression,

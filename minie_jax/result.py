@@ -161,8 +161,9 @@ def checked_folder(
     """Refuse a folder that holds another run, or more samples of this one."""
     folder = ResultFolder(out, names=[*_FILES, *beside], fingerprint=fingerprint, force=force)
     folder.check()
-    held = folder.held_record().get("settings", {}).get("samples")
-    kept = folder.held_record().get("diagnostics", {}).get("samples", 0)
+    record = folder.held_record()
+    held = record.get("settings", {}).get("samples")
+    kept = record.get("diagnostics", {}).get("samples", 0)
     if not force and held != samples and (samples or 0) < kept:
         raise InputError(
             f"{out} holds this run with {kept:,} samples a chain. "

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 BAD_INPUT = 2
 
+Out = Annotated[Path, typer.Option(help="The folder to write.")]
 Seed = Annotated[int, typer.Option(help="Seed of the random numbers.")]
 Quiet = Annotated[bool, typer.Option("--quiet", help="Print only results, warnings and errors.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace another run in the output folder.")]
@@ -59,7 +60,15 @@ def exit_on_bad_input() -> Iterator[None]:
         raise typer.Exit(BAD_INPUT) from None
 
 
-def cache_compiled_programs() -> None:
+@contextmanager
+def jax_command() -> Iterator[None]:
+    """Frame a command that compiles: it keeps its programs, and exits cleanly on bad input."""
+    _cache_compiled_programs()
+    with exit_on_bad_input():
+        yield
+
+
+def _cache_compiled_programs() -> None:
     """Keep compiled programs between commands. Call it before JAX is imported.
 
     This is a setting of the whole process, so only a command makes it, never a library call.

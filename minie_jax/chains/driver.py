@@ -66,7 +66,7 @@ def run_chains(model: Model, schedule: Schedule) -> Posterior:
                 results = side_by_side(partial(compiled, *fixed, first, last), groups, states)
                 states, tallies = map(list, zip(*results, strict=True))
                 if first < schedule.warmup:
-                    posterior.add_warmup(gathered(tallies))
+                    posterior.count_failures(gathered(tallies))
                 else:
                     posterior.add(gathered(states), gathered(tallies), last - first)
                 may_stop = schedule.samples is None and posterior.samples >= _FEWEST_SAMPLES

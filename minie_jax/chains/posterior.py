@@ -21,14 +21,14 @@ class Posterior:
         self._cell_time = np.zeros(())
         self._draws: list[dict[str, np.ndarray]] = []
 
-    def add_warmup(self, tally: Tally) -> None:
-        """Count the failures of iterations that are otherwise discarded."""
+    def count_failures(self, tally: Tally) -> None:
+        """Count a batch's failed factors, which is all that is kept of the warm-up."""
         self.failures += int(tally.failures.sum())
 
     def add(self, states: ChainState, tally: Tally, iterations: int) -> None:
         """Take in a batch: its summed tallies and its last states, with a row for each chain."""
         self.samples += iterations
-        self.failures += int(tally.failures.sum())
+        self.count_failures(tally)
         self._inclusion = self._inclusion + tally.inclusion
         self._squares = self._squares + (tally.inclusion**2).sum(axis=0) / iterations
         self._sign = self._sign + tally.sign.sum(axis=0)

@@ -7,6 +7,11 @@ import numpy as np
 from minie_jax.model.priors import MODEL_ERROR_DURATION
 
 
+def interval_starts(series: np.ndarray) -> np.ndarray:
+    """Give the nodes whose next node is in the same series."""
+    return np.flatnonzero(np.diff(series) == 0)
+
+
 class Grid(eqx.Module):
     """The nodes of every series, end to end, and the intervals between neighbours in a series.
 
@@ -22,7 +27,7 @@ class Grid(eqx.Module):
     @classmethod
     def of(cls, time: np.ndarray, series: np.ndarray) -> "Grid":
         """Join the neighbouring nodes of each series."""
-        start = np.flatnonzero(np.diff(series) == 0)
+        start = interval_starts(series)
         length = np.diff(time)[start]
         middle, same = time[start] + length / 2, series[start, None] == series[start]
         persistence = same * np.exp(-abs(middle[:, None] - middle) / MODEL_ERROR_DURATION)

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from minie_jax.model.grid import interval_starts
 from omicnets.errors import InputError, listing
 from omicnets.notes import warn
 from omicnets.timecourse import TimeCourse
@@ -43,7 +44,7 @@ class Layout:
     @property
     def start(self) -> np.ndarray:
         """The node at the start of each interval."""
-        return np.flatnonzero(np.diff(self.series) == 0)
+        return interval_starts(self.series)
 
     @property
     def duration(self) -> float:
