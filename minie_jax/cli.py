@@ -112,8 +112,18 @@ def _announce(result: "minie_jax.Result", out: Path) -> None:
 
 @app.command()
 def simulate(
-    system: Annotated[Literal["motif"], typer.Argument(help="motif: the paper's linear DAE.")],
+    system: Annotated[
+        Literal["motif", "curated", "lac"],
+        typer.Argument(help="The linear motif, the Hill network of the liver, or the lac operon."),
+    ],
     cells: Annotated[int, typer.Option(help="Cells a time and condition.")] = defaults.CELLS_A_TIME,
+    times: Annotated[int, typer.Option(help="Evenly spaced sampling times.")] = defaults.TIMES,
+    timescale: Annotated[
+        float | None,
+        typer.Option(
+            help=f"How much faster curated's metabolites are.  [default: {defaults.TIMESCALE:g}]"
+        ),
+    ] = None,
     out: Out = Path("results/simulated"),
     seed: Seed = 0,
     force: Force = False,
@@ -121,9 +131,13 @@ def simulate(
 ) -> None:
     """Simulate an experiment whose network is known."""
     with jax_command():
-        minie_jax.simulate_motif(seed=seed, cells=cells).save(out, force=force)
+        speed = {} if timescale is None else {"timescale": timescale}
+        if speed and system != "curated":
+            raise omicnets.InputError(f"Only curated has a --timescale. Drop it for {system}.")
+        simulator = getattr(minie_jax, f"simulate_{system}")
+        simulator(seed=seed, cells=cells, times=times, **speed).save(out, force=force)
     if not quiet:
-        typer.echo(f"Wrote the {system} to {out}.")
+        typer.echo(f"Wrote the simulated {system} experiment to {out}.")
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """The one exception that users are meant to see, and the checks of options that raise it."""
 
 from collections.abc import Iterable
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -26,6 +26,13 @@ def require_whole_number(option: str, value: object, *, least: int, most: int = 
     if not isinstance(value, Integral) or not least <= int(value) <= most:
         raise InputError(f"{option} is {value!r}. Give a whole number from {least} to {most:,}.")
     return int(value)
+
+
+def require_number(option: str, value: object, *, least: float, most: float) -> float:
+    """Refuse anything but a number in this range."""
+    if not isinstance(value, Real) or not least <= float(value) <= most:
+        raise InputError(f"{option} is {value!r}. Give a number from {least:g} to {most:,g}.")
+    return float(value)
 
 
 def require_seed(seed: object) -> int:
