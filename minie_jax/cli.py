@@ -8,6 +8,7 @@ import typer
 import minie_jax
 import omicnets
 from minie_jax import defaults
+from minie_jax.presets import PRESETS, Preset
 from omicnets.commands import Force, Out, Quiet, Seed, jax_command, new_app, print_scores
 
 app = new_app("Infer gene and metabolite regulation from a time course.")
@@ -15,6 +16,11 @@ app = new_app("Infer gene and metabolite regulation from a time course.")
 
 def _file(text: str) -> typer.models.OptionInfo:
     return typer.Option(help=text, metavar="FILE")
+
+
+def _preset(option: str, text: str) -> typer.models.OptionInfo:
+    value = getattr(PRESETS["default"], option)
+    return typer.Option(help=f"{text}  [default: {'on' if value is True else round(value, 2)}]")
 
 
 @app.command()
@@ -47,14 +53,26 @@ def infer(
         Literal["rows", "columns"] | None,
         typer.Option(help="Where the genes are, should the samples' names not tell."),
     ] = None,
+    preset: Annotated[
+        Preset, typer.Option(help="paper: the paper's model and moves, with its own defaults.")
+    ] = "default",
     cofluctuation: Annotated[
-        bool, typer.Option(help="Also use correlations among cells of one age.")
-    ] = True,
+        bool | None, _preset("cofluctuation", "Also use correlations among cells of one age.")
+    ] = None,
+    branches: Annotated[
+        bool | None, _preset("branches", "Look for branches among cells with capture times.")
+    ] = None,
     max_parents: Annotated[
-        int, typer.Option(help="The most regulators that a gene has at once.")
-    ] = defaults.MAX_PARENTS,
+        int | None, _preset("max_parents", "The most regulators that a gene has at once.")
+    ] = None,
+    expected_parents: Annotated[
+        float | None, _preset("expected_parents", "A gene's regulators, before the data are seen.")
+    ] = None,
+    age_spread: Annotated[
+        float | None, _preset("age_spread", "Of a cell's age, in sampling intervals.")
+    ] = None,
     chains: Annotated[int, typer.Option(help="Independent chains.")] = defaults.CHAINS,
-    warmup: Annotated[int, typer.Option(help="Iterations for tuning.")] = defaults.WARMUP,
+    warmup: Annotated[int | None, _preset("warmup", "Iterations for tuning.")] = None,
     samples: Annotated[
         int | None,
         typer.Option(help="Iterations that a chain keeps.  [default: by errors and a budget]"),
@@ -82,8 +100,12 @@ def infer(
             genes=genes,
             scale=scale,
             features_in=features_in,
+            preset=preset,
             cofluctuation=cofluctuation,
+            branches=branches,
             max_parents=max_parents,
+            expected_parents=expected_parents,
+            age_spread=age_spread,
             chains=chains,
             warmup=warmup,
             samples=samples,
@@ -150,14 +172,7 @@ def demo(
     """Simulate the motif, infer its network, and score that against the truth."""
     with jax_command():
         data = minie_jax.simulate_motif(seed=seed)
-        result = minie_jax.infer(
-            data.expression,
-            obs=data.samples,
-            metabolites=data.metabolites,
-            reactions=data.reactions,
-            seed=seed,
-            quiet=quiet,
-        )
+        result = minie_jax.infer(**data.inputs(), seed=seed, quiet=quiet)
         result.save(out, force=force, beside=data.tables())
     if not quiet:
         _announce(result, out)

@@ -1,8 +1,6 @@
 """Defaults that the command and the Python call share. Light to import, so that --help is quick."""
 
 CHAINS = 8
-WARMUP = 60
-MAX_PARENTS = 4
 MAX_GENES = 2_000
 CELLS_A_TIME = 100
 TIMES = 11

@@ -11,12 +11,13 @@ from minie_jax import defaults
 from minie_jax.chains.diagnostics import diagnose
 from minie_jax.chains.driver import Schedule, run_chains
 from minie_jax.metabolism.measurements import read_metabolites, read_reactions
+from minie_jax.presets import Preset, choose_options
 from minie_jax.problem.assemble import assemble
 from minie_jax.problem.knowledge import Knockouts, choose_candidates, read_knockouts
 from minie_jax.problem.layout import lay_out
 from minie_jax.result import Result, checked_folder
 from omicnets.design import Axis
-from omicnets.errors import InputError, require_seed, require_whole_number
+from omicnets.errors import InputError, listing, require_seed, require_whole_number
 from omicnets.io.matrices import MatrixSource
 from omicnets.io.name_lists import NameSource
 from omicnets.io.results import describe_inputs, fingerprint
@@ -45,10 +46,14 @@ def infer(
     genes: NameSource | None = None,
     scale: Scale | None = None,
     features_in: Axis | None = None,
-    cofluctuation: bool = True,
-    max_parents: int = defaults.MAX_PARENTS,
+    preset: Preset = "default",
+    cofluctuation: bool | None = None,
+    branches: bool | None = None,
+    max_parents: int | None = None,
+    expected_parents: float | None = None,
+    age_spread: float | None = None,
     chains: int = defaults.CHAINS,
-    warmup: int = defaults.WARMUP,
+    warmup: int | None = None,
     samples: int | None = None,
     seed: int = 0,
     out: PathLike | None = None,
@@ -90,10 +95,19 @@ def infer(
         `counts`, `log` or `as-is`. By default counts are recognised, normalised and logged.
     features_in
         `rows` or `columns`: where a table has its genes, should the samples' names not tell.
+    preset
+        `paper` has the paper's model and moves. A preset sets the next five options and `warmup`,
+        unless they are given.
     cofluctuation
         Also use the correlations between genes among cells of one age.
+    branches
+        Look for branches among cells that have capture times.
     max_parents
         The most regulators a gene has at once, beyond those that `prior` makes probable.
+    expected_parents
+        About how many regulators a gene has, before the data are seen.
+    age_spread
+        How far a cell's age strays from its capture time, in sampling intervals.
     chains, warmup
         The number of chains, and the iterations that each spends tuning itself.
     samples
@@ -112,13 +126,26 @@ def infer(
     >>> result.network.threshold(0.5).edges  # doctest: +SKIP
     """
     started, clock = datetime.now(UTC), perf_counter()
+    options = choose_options(
+        preset,
+        cofluctuation=cofluctuation,
+        branches=branches,
+        max_parents=max_parents,
+        expected_parents=expected_parents,
+        age_spread=age_spread,
+        warmup=warmup,
+    )
+    if options.cofluctuation and options.sampler == "joint":
+        raise InputError(
+            "The paper's model has no co-fluctuation. Drop --cofluctuation or --preset."
+        )
     schedule = Schedule(
         seed=require_seed(seed),
         chains=require_whole_number("--chains", chains, least=1),
-        warmup=require_whole_number("--warmup", warmup, least=0),
+        warmup=options.warmup,
         samples=None if samples is None else require_whole_number("--samples", samples, least=1),
+        sampler=options.sampler,
     )
-    max_parents = require_whole_number("--max-parents", max_parents, least=1)
     if reactions is not None and metabolites is None:
         raise InputError("--reactions describes metabolites. Give their levels with --metabolites.")
     sources = {
@@ -145,21 +172,22 @@ def infer(
             features_in=features_in,
             max_genes=defaults.MAX_GENES,
         )
-        layout = lay_out(course, bulk=bulk)
+        layout = lay_out(course, options, bulk=bulk)
         measured = None if metabolites is None else read_metabolites(metabolites, course)
         names = [] if measured is None else measured.names
-        candidates = choose_candidates(course, names, regulators, prior)
+        candidates = choose_candidates(course, names, regulators, prior, options)
         links = None if reactions is None else read_reactions(reactions, course.genes, names)
         knockouts = read_knockouts(course, knockout or {})
-        settings = asdict(schedule) | {
+        settings = {
+            "preset": preset,
+            **asdict(options),
+            **asdict(schedule),
             "mode": layout.mode,
             "time": course.design_columns[0],
             "condition": course.design_columns[1],
             "perturbations": list(course.perturbations),
             "knockouts": {c: list(row.index[row]) for c, row in knockouts.iterrows() if row.any()},
             "scale": course.scale,
-            "cofluctuation": bool(cofluctuation),
-            "max_parents": max_parents,
         }
         identity = fingerprint(
             settings | {"samples": None},
@@ -178,8 +206,7 @@ def infer(
             metabolites=measured,
             reactions=links,
             knockouts=knockouts,
-            max_parents=max_parents,
-            cofluctuation=cofluctuation,
+            options=options,
         )
         inputs = describe_inputs(sources)
         note(problem.describe())
@@ -199,7 +226,9 @@ def infer(
             "resumed_from": 0,
             "diagnostics": diagnose(posterior, schedule),
         }
-    result = Result.of(problem, posterior, identity, record, notes)
+        result = Result.of(problem, posterior, identity, record, notes)
+        if sentences := result.describe_groups():
+            note(f"The data cannot tell these regulators apart: {listing(sentences, 4)}.")
     if out is not None:
         result.save(out, force=force)
     return result

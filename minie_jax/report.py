@@ -15,6 +15,11 @@ _LIKELY = 0.5
 _FEWEST_DRAWN, _MOST_DRAWN = 15, 1_000
 _EDGES_LISTED = 200
 _PANELS = 8
+_ENDINGS = {
+    "errors": "stopped when the errors were small",
+    "budget": "stopped at the budget",
+    "samples": "as many as were asked for",
+}
 
 
 def render_report(result: Result) -> str:
@@ -26,6 +31,7 @@ def render_report(result: Result) -> str:
     threshold = _LIKELY if len(drawn) == len(likely) else float(drawn.edges["score"].min())
     sections = [
         _network_section(result, drawn, len(likely)),
+        *_group_sections(result),
         Section(
             "How probable are the edges?",
             "Most candidates should lie near 0. Edges between the extremes are ones that these "
@@ -79,6 +85,24 @@ def _network_section(result: Result, drawn: Network, likely: int) -> Section:
     )
 
 
+def _group_sections(result: Result) -> list[Section]:
+    rows = [
+        {
+            "Target": members["target"].iloc[0],
+            "Regulators": ", ".join(f"{m.source} ({m.score:.2f})" for m in members.itertuples()),
+            "Probability of at least one": f"{members['group_score'].iloc[0]:.2f}",
+        }
+        for _, members in result.groups.groupby("group")
+    ]
+    text = (
+        "Each of these targets very likely has one of the listed regulators, but the data cannot "
+        "say which, so they share the probability. A condition that moves one without the others "
+        "would settle it. groups.tsv has them all."
+    )
+    table = pd.DataFrame(rows[:_EDGES_LISTED])
+    return [Section("Regulators that cannot be told apart", text, table=table)] if rows else []
+
+
 def _fit_sections(result: Result, drawn: Network) -> list[Section]:
     problem = result.problem
     samples = "Samples" if problem.layout.mode == "bulk" else "Cells"
@@ -88,14 +112,18 @@ def _fit_sections(result: Result, drawn: Network) -> list[Section]:
         "trajectory that the model follows, from the circle to the arrow."
     )
     genes = "Dots are measured means, and lines are fitted trajectories."
-    if problem.layout.mode == "capture times":
-        cells += " If the cells split in two, give the branches with --pseudotime."
+    if problem.layout.options.shape[1] > 1:
+        cells += " Each branch that was found has its own line; --no-branches would pool them."
+    elif problem.layout.mode == "capture times":
+        cells += " If the cells split and the line does not, give the branches with --pseudotime."
     if len(problem.course.conditions) > plots.MOST_CONDITIONS:
         cells += f" The first {plots.MOST_CONDITIONS} conditions are shown."
     if (problem.expression.weights[problem.course.values[problem.layout.sample] == 0] < 1).any():
         genes += " A line lies above its dots where zeros were judged to be dropouts."
     if unexplained := list(result.genes.query("follows_time > 0.5").index):
         genes += f" No measured regulator explains the trend of {listing(unexplained, 12)}."
+    if stimulated := list(result.genes.query("stimulated > 0.5").index):
+        genes += f" Something unmeasured drives {listing(stimulated, 12)} in some of the series."
     sections = [
         Section(f"{samples} and the fitted trajectory", cells, plots.plot_cells(result)),
         Section(
@@ -148,8 +176,10 @@ def _details(result: Result) -> dict[str, str]:
     details = {
         "Inputs": ", ".join(file["name"] for file in record["inputs"].values())
         or "given in Python",
+        "Preset": settings["preset"],
         "Sampling": f"{counted(settings['chains'], 'chain')} of {settings['warmup']:,} warm-up and "
-        f"{record['diagnostics']['samples']:,} kept iterations, seed {record['seed']}",
+        f"{record['diagnostics']['samples']:,} kept iterations, seed {record['seed']}; "
+        + _ENDINGS[record["diagnostics"]["stopped_by"]],
         "Computed": f"{times['started'][:10]}, in {times['sampling_seconds']:,.0f} s "
         f"on {record['device']}",
     }

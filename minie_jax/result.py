@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from minie_jax.chains.posterior import Posterior
+from minie_jax.chains.rivals import find_rivals
 from minie_jax.problem.assemble import Problem
 from omicnets.errors import InputError
 from omicnets.io.results import ResultFolder, write_table, write_text
@@ -20,6 +22,7 @@ _FILES = [
     "report.html",
     "draws.npz",
     "genes.tsv",
+    "groups.tsv",
     "trajectories.tsv",
     "pseudotime.tsv",
     "mapping.tsv",
@@ -62,10 +65,12 @@ class Result:
             error=posterior.errors().round(_DECIMALS),
         )
         pseudotime = None
-        if layout.steps > 1 and course.time is not None:
+        if layout.places_cells and course.time is not None:
+            names = layout.nodes["branch"].to_numpy()
             cells = {
                 "cell": course.samples[layout.sample],
                 "condition": course.condition[layout.sample],
+                "branch": ["+".join(names[nodes[nodes >= 0]]) for nodes in layout.options],
                 "time": course.time[layout.sample],
                 "pseudotime": posterior.cell_times() * layout.duration + layout.time.min(),
             }
@@ -88,15 +93,43 @@ class Result:
 
     @property
     def genes(self) -> pd.DataFrame:
-        """For each gene: its decay rate, its noise, and the chance that it follows time itself."""
+        """For each gene: its decay rate, its noise, and the chances of each hidden cause."""
         problem, draws = self.problem, self.draws
         time = len(problem.candidates.sources)
         summary = {
             "decay": np.median(draws["decay"], axis=(0, 1)) / problem.layout.duration,
             "noise": np.sqrt(draws["noise"].mean(axis=(0, 1))) * problem.expression.scale,
             "follows_time": (draws["parents"] == time).any(axis=-1).mean(axis=(0, 1)),
+            "stimulated": draws["stimulated"].any(axis=-1).mean(axis=(0, 1))
+            if "stimulated" in draws
+            else 0.0,
         }
         return pd.DataFrame(summary, pd.Index(problem.course.genes, name="gene"))
+
+    @cached_property
+    def groups(self) -> pd.DataFrame:
+        """Regulators that the data cannot tell apart, a row for each.
+
+        `group_score` is the probability that at least one of its group regulates the target.
+        """
+        candidates, genes = self.problem.candidates, self.problem.course.genes
+        names = list(candidates.sources)
+        rows = [
+            (number, genes[group.target], names[source], round(group.probability, _DECIMALS))
+            for number, group in enumerate(find_rivals(self.draws["parents"], candidates.listed), 1)
+            for source in group.sources
+        ]
+        table = pd.DataFrame(rows, columns=["group", "target", "source", "group_score"])
+        table = table.astype({"target": str, "source": str})
+        table = table.merge(self.network.edges[["source", "target", "score"]], how="left")
+        return table.sort_values(["group", "score"], ascending=[True, False], ignore_index=True)
+
+    def describe_groups(self) -> list[str]:
+        """Put each of `groups` in words."""
+        return [
+            f"{' or '.join(members['source'])} -> {members['target'].iloc[0]}"
+            for _, members in self.groups.groupby("group")
+        ]
 
     @property
     def lag(self) -> float:
@@ -123,6 +156,7 @@ class Result:
         tables = {
             EDGES_FILE: self.network.edges,
             "genes.tsv": self.genes.reset_index(),
+            "groups.tsv": self.groups,
             "trajectories.tsv": self.trajectories.reset_index(allow_duplicates=True),
             **(beside or {}),
         }

@@ -1,5 +1,6 @@
 """What all command lines share: their common options, and how they end on bad input."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,6 +65,7 @@ def exit_on_bad_input() -> Iterator[None]:
 def jax_command() -> Iterator[None]:
     """Frame a command that compiles: it keeps its programs, and exits cleanly on bad input."""
     _cache_compiled_programs()
+    gc.set_threshold(200_000)  # importing and tracing make many objects, and few of them garbage
     with exit_on_bad_input():
         yield
 

@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import jax
@@ -51,16 +50,6 @@ def workers(count: int) -> Iterator[Callable[..., list[Any]]]:
 
     with jax.enable_x64(True), threadpool_limits(1), ThreadPoolExecutor(count) as pool:
         yield lambda function, *lists: list(pool.map(lambda *each: run(function, *each), *lists))
-
-
-@cache
-def jit_for_workers(function: Callable[..., Any]) -> Any:
-    """Compile a function to keep to one core, since the other workers are using the rest."""
-    options = {
-        "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
-        "xla_backend_optimization_level": 1,  # compiles in two thirds of the time, and runs as fast
-    }
-    return jax.jit(function, compiler_options=options if on_cpu() else None)
 
 
 def one_matrix_at_a_time(function: Callable[..., Any]) -> Callable[..., Any]:

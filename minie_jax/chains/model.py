@@ -1,4 +1,4 @@
-"""Everything that a chain is given, and everything that it carries."""
+"""Everything that a chain is given, and what an iteration gives back."""
 
 import equinox as eqx
 import jax
@@ -7,9 +7,7 @@ from minie_jax.model.grid import Grid
 from minie_jax.model.measurement import NodeSums
 from minie_jax.model.regulators import Regulators
 from minie_jax.samplers.pseudotime import Placement
-from minie_jax.samplers.random_walk import Walker
 from minie_jax.samplers.topology import EdgePrior
-from minie_jax.samplers.trajectory import Trajectories
 
 
 class Model(eqx.Module):
@@ -24,15 +22,9 @@ class Model(eqx.Module):
     products: jax.Array | None  # (gene, gene): None where co-fluctuation is not used
     bulk: bool = eqx.field(static=True)
 
-
-class ChainState(eqx.Module):
-    """One chain's draw and its own tuning. With the seed and the step, it fixes the rest."""
-
-    node: jax.Array | None  # (cell,)
-    trajectories: Trajectories
-    parents: jax.Array  # (target, slot)
-    parameters: Walker  # one for each target, stacked
-    shared: Walker  # the families' means, then the lag
+    def first_nodes(self) -> jax.Array | None:
+        """Give the node at which each cell starts, if cells move."""
+        return None if self.placement is None else self.placement.first
 
 
 class Tally(eqx.Module):
@@ -40,5 +32,5 @@ class Tally(eqx.Module):
 
     inclusion: jax.Array  # (target, source): an unbiased estimate of each edge's probability
     sign: jax.Array  # (target, source)
-    acceptance: jax.Array  # of the targets' and of the shared random walks
+    acceptance: jax.Array  # for each of the sampler's moves
     failures: jax.Array

@@ -1,21 +1,25 @@
 """Running summaries of the chains: edge probabilities, their errors, and thinned draws."""
 
+from typing import Any
+
 import numpy as np
 
-from minie_jax.chains.model import ChainState, Model, Tally
-from minie_jax.model import priors
+from minie_jax.chains.model import Model, Tally
+from minie_jax.chains.samplers import Sampler
 
 
 class Posterior:
     """Collects batches of iterations. Its memory grows with the draws, never with the edges."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, sampler: Sampler) -> None:
         """Start with no samples."""
+        self._sampler = sampler
         self._node_time = np.asarray(model.grid.time)
         self.samples = 0
         self.failures = 0
         self._inclusion = np.zeros(())  # (chain, target, source)
         self._squares = np.zeros(())  # (target, source): of the batches' means, by their sizes
+        self._moment = np.zeros(())  # (chain, target, source): of inclusion times its iteration
         self._sign = np.zeros(())
         self._acceptance = np.zeros(())
         self._cell_time = np.zeros(())
@@ -25,8 +29,9 @@ class Posterior:
         """Count a batch's failed factors, which is all that is kept of the warm-up."""
         self.failures += int(tally.failures.sum())
 
-    def add(self, states: ChainState, tally: Tally, iterations: int) -> None:
+    def add(self, states: Any, tally: Tally, iterations: int) -> None:
         """Take in a batch: its summed tallies and its last states, with a row for each chain."""
+        self._moment = self._moment + tally.inclusion * (self.samples + iterations / 2)
         self.samples += iterations
         self.count_failures(tally)
         self._inclusion = self._inclusion + tally.inclusion
@@ -35,16 +40,9 @@ class Posterior:
         self._acceptance = self._acceptance + tally.acceptance.mean(axis=0)
         if states.node is not None:
             self._cell_time = self._cell_time + self._node_time[states.node].mean(axis=0)
-        log_parameters = np.asarray(states.parameters.position)
-        values = {
-            **dict(zip(priors.FAMILIES, np.moveaxis(np.exp(log_parameters), -1, 0), strict=False)),
-            "relevance": np.exp(log_parameters[..., priors.RATES :]),
-            "lag": np.maximum(states.shared.position[:, -1], 0),
-            "noise": states.trajectories.noise,
-            "trajectory": states.trajectories.values,
-        }
-        draw = {name: np.asarray(value, dtype=np.float32) for name, value in values.items()}
-        self._draws.append(draw | {"parents": np.asarray(states.parents, dtype=np.int32)})
+        narrow = {"f": np.float32, "i": np.int32, "b": bool}
+        draws = self._sampler.draws(states)
+        self._draws.append({name: d.astype(narrow[d.dtype.kind]) for name, d in draws.items()})
 
     def by_chain(self) -> np.ndarray:
         """Give each chain's edge probabilities, as chains by targets by sources."""
@@ -75,10 +73,14 @@ class Posterior:
             variance = np.maximum(variance, means.var(axis=0, ddof=1) / chains)
         return np.sqrt(np.maximum(variance, 0))
 
+    def drifts(self) -> np.ndarray:
+        """Give how far each chain's probabilities moved while sampling, along a fitted line."""
+        return 12 * (self._moment / self.samples - self._inclusion / 2) / self.samples
+
     def acceptance(self) -> dict[str, float]:
         """Give the share of random-walk proposals that were accepted."""
         shares = (self._acceptance / self.samples).tolist()
-        return dict(zip(("gene_parameters", "shared_parameters"), shares, strict=True))
+        return dict(zip(self._sampler.moves, shares, strict=True))
 
     def cell_times(self) -> np.ndarray:
         """Give each cell's mean time on the grid, where it was inferred."""

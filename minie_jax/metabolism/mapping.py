@@ -39,9 +39,16 @@ class Mapping:
 
 
 def fit_mapping(
-    measured: Metabolites, gene_means: pd.DataFrame, reactions: pd.DataFrame | None
+    measured: Metabolites,
+    gene_means: pd.DataFrame,
+    reactions: pd.DataFrame | None,
+    *,
+    follow: bool = True,
 ) -> Mapping:
-    """Fit Γ to the genes' means by condition and time. With no reactions it is zero."""
+    """Fit Γ to the genes' means by condition and time. With no reactions it is zero.
+
+    Unless told to `follow` the measurements, the rest is each condition's offset alone.
+    """
     means = measured.means
     genes = _interpolated(gene_means, means.index)
     covered = _covered(gene_means.index, means.index)
@@ -75,7 +82,7 @@ def fit_mapping(
 
     residual = means - genes @ gamma.T
     course = _within_conditions(residual)
-    signal = (1 - measured.noise / course.pow(2).mean()).clip(lower=0).fillna(0)
+    signal = follow * (1 - measured.noise / course.pow(2).mean()).clip(lower=0).fillna(0)
     fit = fit.rename_axis("metabolite")[["inputs", "penalty", "r2", "held_out_r2"]]
     mapped = genes @ gamma.T + residual.groupby(level=0).transform("mean")
     noise = (1 - signal) * course

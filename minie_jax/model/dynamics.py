@@ -3,102 +3,103 @@
 The gene follows dg = (f(x) + e(t) - a g) dt + dW, where f is a Gaussian process over its parents
 x (equations 8 and 9 of the paper) and e is model error. With y the gene's measured mean at each
 node, the trapezoid rule makes u_k = (1 + aΔ/2) y_{k+1} - (1 - aΔ/2) y_k Gaussian.
-docs/minie.md gives its covariance.
+docs/minie.md gives its mean and covariance.
 """
-
-from typing import NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 
-from minie_jax.model.gaussian import whiten
+from minie_jax.model import priors
 from minie_jax.model.grid import Grid
+from minie_jax.model.increments import Increments, Whitened, whitened
 from minie_jax.model.priors import RATES
-from minie_jax.model.regulators import Inputs
 
 EMPTY = -1  # in a slot that holds no parent
 _SLOWEST_RATE = 2.0  # even without decay, a gene must be able to cross its range in one series
+_STIMULUS_FADING = 0.01
+
+
+class Inputs(eqx.Module):
+    """What can drive a gene, at the middle of each interval."""
+
+    levels: jax.Array  # (source, interval)
+    stimulus: jax.Array  # (interval,): an undeclared one, for the genes and series that feel it
+
+    @classmethod
+    def of(cls, grid: Grid, levels: jax.Array, shared: jax.Array) -> "Inputs":
+        """Centre the sources, and add a stimulus that lasts from the start to a shared time."""
+        on = jax.nn.sigmoid((shared[priors.STIMULUS_END] - grid.elapsed) / _STIMULUS_FADING)
+        centred = levels - levels.mean(axis=1, keepdims=True)
+        return cls(centred, jnp.exp(shared[priors.LOG_STIMULUS] / 2) * on)
 
 
 class Target(eqx.Module):
-    """What one gene's likelihood needs besides its parents and parameters."""
+    """What one gene's likelihood needs besides its wiring and parameters."""
 
     mean: jax.Array  # (node,)
     variance: jax.Array  # (node,): of the mean
     spread: jax.Array  # (node,): the cells' variance, relative to its average
+    level: jax.Array  # (node,): what noise grows with in bulk; 0 for cells, which show their own
     counted: jax.Array  # (interval,): false where the gene is knocked out, or a trunk repeats
-    own_level: jax.Array  # (interval,): the gene as an enzyme
-    own_share: jax.Array  # (source,): its weight in each mapped metabolite
 
 
-class Increments(NamedTuple):
-    """The Gaussian vector u, for one choice of parents and parameters."""
+class Wiring(eqx.Module):
+    """What drives one gene."""
 
-    values: jax.Array
-    covariance: jax.Array
-    log_constant: jax.Array  # the Jacobian from y to u, and the 2π
-    amplitude: jax.Array  # the variance of f
-
-
-def inputs_of(target: Target, inputs: Inputs, sources: jax.Array | slice) -> jax.Array:
-    """Give sources as this target sees them, without its own part in any metabolite.
-
-    Otherwise a metabolite would carry its enzyme's trajectory, and pose as its regulator.
-    """
-    return inputs.levels[sources] - target.own_share[sources, None] * target.own_level
+    parents: jax.Array  # (slot,)
+    signs: jax.Array  # (slot,): 1 or -1, the way that the slope of f is expected to go
+    stimulated: jax.Array  # (series,)
 
 
 def increments(
-    grid: Grid, inputs: Inputs, target: Target, parents: jax.Array, log_parameters: jax.Array
+    grid: Grid, inputs: Inputs, target: Target, wiring: Wiring, log_parameters: jax.Array
 ) -> Increments:
-    """Build u and its covariance."""
-    decay, amplitude, diffusion, noise_factor, model_error = jnp.exp(log_parameters[:RATES])
+    """Build u, less its mean, and the terms of its covariance."""
+    decay, amplitude, diffusion, noise_factor, model_error, _ = jnp.exp(log_parameters[:RATES])
+    length = grid.length * target.counted
     # Production must balance decay, so variances in proportion to it need not move when it does.
     unit = decay**2 + _SLOWEST_RATE**2
-    length = grid.length * target.counted
+    production = jnp.sqrt(unit) * length
 
-    stretch = jnp.where(parents == EMPTY, 0, jnp.exp(log_parameters[RATES:] / 2))
-    x = stretch[:, None] * inputs_of(target, inputs, parents)
-    # Written out slot by slot, the distances fuse into the one loop that fills the covariance.
-    regulation = amplitude * jnp.exp(-sum((row[:, None] - row) ** 2 for row in x))
+    stretch = jnp.where(wiring.parents == EMPTY, 0, jnp.exp(log_parameters[RATES:] / 2))
+    x = stretch[:, None] * inputs.levels[wiring.parents]
+    regulation = jnp.sqrt(amplitude) * production
+    expected = priors.MEAN_SLOPE * regulation * sum(wiring.signs[:, None] * x)
 
+    growth = jnp.exp(log_parameters[priors.NOISE_RATIO] * target.level)
     # The mean of f over cells differs from f at their mean by more where they differ more.
-    unrest = grid.middle(jnp.sqrt(target.spread))
-    drift = regulation + 1 + (model_error * unrest)[:, None] * unrest * grid.persistence
-
+    unrest = grid.middle(jnp.sqrt(target.spread * growth))
+    settling = priors.SETTLING_SIZE * jnp.exp(-grid.elapsed / priors.SETTLING_TIME)
     late = target.counted * (1 + decay * length / 2)
     early = target.counted * (1 - decay * length / 2)
-    variance = noise_factor * target.variance
-    at_start, at_end = variance[grid.start], variance[grid.start + 1]
-    alone = unit * diffusion * unrest**2 * length + late**2 * at_end + early**2 * at_start
-    with_next = -late * at_end * jnp.roll(early, -1) * (jnp.roll(grid.start, -1) == grid.start + 1)
-    alone = jnp.where(target.counted, alone, 1)
-    ahead = jnp.arange(len(length))[:, None] - jnp.arange(len(length))
-    band = jnp.where(ahead == 0, alone, jnp.where(ahead == 1, with_next, 0))
-    covariance = (
-        (unit * length)[:, None] * length * drift
-        + band
-        + jnp.where(ahead == -1, with_next[:, None], 0)
-    )
     return Increments(
-        values=late * target.mean[grid.start + 1] - early * target.mean[grid.start],
-        covariance=covariance,
+        values=late * target.mean[grid.start + 1] - early * target.mean[grid.start] - expected,
         log_constant=jnp.log(jnp.where(target.counted, late / jnp.sqrt(2 * jnp.pi), 1)).sum(),
-        amplitude=unit * amplitude,
+        parents=x,
+        regulation=regulation,
+        basal=production,
+        settling=production * settling,
+        error=jnp.sqrt(model_error) * production * unrest,
+        stimulus=production * inputs.stimulus * wiring.stimulated[grid.series],
+        white=jnp.where(target.counted, unit * diffusion * unrest**2 * length, 1),
+        late=late,
+        early=early,
+        noise=noise_factor * growth * target.variance,
     )
 
 
-def log_density(u: Increments, whitened: jax.Array, log_determinant: jax.Array) -> jax.Array:
-    """Finish the likelihood from `whiten`'s results. A failed factor gives minus infinity."""
-    value = u.log_constant - log_determinant - (whitened**2).sum() / 2
-    return jnp.where(jnp.isfinite(value), value, -jnp.inf)
+def log_density(u: Increments, solved: Whitened) -> jax.Array:
+    """Finish the tempered likelihood. A failed factor gives minus infinity."""
+    residual = solved.columns[0][:, 0]
+    value = u.log_constant - solved.log_determinant - solved.dot(residual, residual) / 2
+    return jnp.where(jnp.isfinite(value), priors.LIKELIHOOD_POWER * value, -jnp.inf)
 
 
+@jax.jit  # traced once for its many callers
 def log_likelihood(
-    grid: Grid, inputs: Inputs, target: Target, parents: jax.Array, log_parameters: jax.Array
+    grid: Grid, inputs: Inputs, target: Target, wiring: Wiring, log_parameters: jax.Array
 ) -> jax.Array:
-    """Give the log density of the target's node means, given the first of each series."""
-    u = increments(grid, inputs, target, parents, log_parameters)
-    (whitened,), log_determinant = whiten(u.covariance, u.values[:, None])
-    return log_density(u, whitened, log_determinant)
+    """Give the tempered log density of the target's node means, given each series' first."""
+    u = increments(grid, inputs, target, wiring, log_parameters)
+    return log_density(u, whitened(grid, u))

@@ -1,4 +1,4 @@
-"""The two uses of a Cholesky factor. A failed factor gives NaN, which the samplers reject."""
+"""The kernel, and the uses of a Cholesky factor. A failed one gives NaN, which samplers reject."""
 
 import jax
 import jax.numpy as jnp
@@ -8,27 +8,34 @@ from jax.scipy.linalg import solve_triangular
 from omicnets.runtime import one_matrix_at_a_time
 
 
+def squared_exponential(x: jax.Array) -> jax.Array:
+    """Give the kernel between the columns of x."""
+    # Written out row by row, the distances fuse into the one loop that fills a covariance.
+    return jnp.exp(-sum((row[:, None] - row) ** 2 for row in x))
+
+
 def cholesky(matrix: jax.Array) -> jax.Array:
-    """Factor a symmetric matrix. Its transpose is already in LAPACK's order, which saves a copy."""
+    """Factor a matrix. Its transpose is already in LAPACK's order, which saves a copy.
+
+    Only the upper triangle is read.
+    """
     return jax.lax.linalg.cholesky(matrix.T, symmetrize_input=False)
 
 
 def whiten(covariance: jax.Array, *vectors: jax.Array) -> tuple[list[jax.Array], jax.Array]:
-    """Give L⁻¹V for each matrix V of columns, and log det L, where LLᵀ is the covariance."""
+    """Give L⁻¹V for each matrix V of columns, and log det L, where LLᵀ is the covariance.
+
+    Under `vmap`, call it from a function that is wrapped in `one_matrix_at_a_time`.
+    """
     widths = np.cumsum([columns.shape[1] for columns in vectors])
+    factor = cholesky(covariance)
     if widths[-1] > 2 * len(covariance):  # a product is several times faster than a solve
-        inverse, diagonal = _solve_with_factor(covariance, jnp.eye(len(covariance)))
+        inverse = solve_triangular(factor, jnp.eye(len(covariance)), lower=True)
         whitened = [inverse @ columns for columns in vectors]
     else:
-        solved, diagonal = _solve_with_factor(covariance, jnp.hstack(vectors))
+        solved = solve_triangular(factor, jnp.hstack(vectors), lower=True)
         whitened = jnp.split(solved, widths[:-1], axis=1)
-    return whitened, jnp.log(diagonal).sum()
-
-
-@one_matrix_at_a_time
-def _solve_with_factor(covariance: jax.Array, columns: jax.Array) -> tuple[jax.Array, jax.Array]:
-    factor = cholesky(covariance)
-    return solve_triangular(factor, columns, lower=True), jnp.diag(factor)
+    return whitened, jnp.log(jnp.diag(factor)).sum()
 
 
 @one_matrix_at_a_time

@@ -2,6 +2,7 @@
 
 import equinox as eqx
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from minie_jax.model.priors import MODEL_ERROR_DURATION
@@ -21,6 +22,9 @@ class Grid(eqx.Module):
     time: jax.Array  # (node,)
     start: jax.Array  # (interval,): the node at its start; the next node is its end
     length: jax.Array  # (interval,)
+    elapsed: jax.Array  # (interval,): from the start of its series to its middle
+    series: jax.Array  # (interval,)
+    lanes: jax.Array  # (step, series): the intervals of each, and then -1
     same_series: jax.Array  # (interval, interval)
     persistence: jax.Array  # (interval, interval): the correlation of model error
 
@@ -31,7 +35,17 @@ class Grid(eqx.Module):
         length = np.diff(time)[start]
         middle, same = time[start] + length / 2, series[start, None] == series[start]
         persistence = same * np.exp(-abs(middle[:, None] - middle) / MODEL_ERROR_DURATION)
-        return cls(time, start, length, same, persistence)  # type: ignore[arg-type]
+        _, firsts, own, counts = np.unique(
+            series[start], return_index=True, return_inverse=True, return_counts=True
+        )
+        steps = np.arange(counts.max())[:, None]
+        lanes = np.where(steps < counts, firsts + steps, -1)
+        elapsed = middle - time[start[firsts]][own]
+        return cls(time, start, length, elapsed, own, lanes, 1.0 * same, persistence)  # type: ignore[arg-type]
+
+    def in_lanes(self, values: jax.Array) -> jax.Array:
+        """Turn a last axis of intervals into steps by series, with 0 past the end of each."""
+        return jnp.where(self.lanes >= 0, values[..., self.lanes], 0)
 
     def change(self, values: jax.Array) -> jax.Array:
         """Difference values at the nodes, on the last axis, over each interval."""

@@ -22,16 +22,24 @@ class LogNormalFamily(NamedTuple):
 # In the order of a target's `log_parameters`; the last stands once for each parent slot.
 FAMILIES = {
     "decay": LogNormalFamily(1.8, 1.0, 0.4),
-    "amplitude": LogNormalFamily(-1.0, 0.4, 0.7),
+    "amplitude": LogNormalFamily(-1.6, 0.4, 0.7),
     "diffusion": LogNormalFamily(-9.0, 0.7, 1.0),
-    "noise_factor": LogNormalFamily(0.0, 0.5, 0.5),
+    "noise_factor": LogNormalFamily(0.0, 1.0, 0.5),
     "model_error": LogNormalFamily(-6.0, 1.5, 1.5),
+    "noise_ratio": LogNormalFamily(0.0, 1.5, 1.0),
     "relevance": LogNormalFamily(0.3, 0.2, 0.8),
 }
 RATES = len(FAMILIES) - 1
-EXPECTED_PARENTS = 1.5
+NOISE_RATIO = list(FAMILIES).index("noise_ratio")
+# What all genes share: the families' means and then these, each with its mean and its spread.
+_TIMING = {"log_stimulus": (-3.0, 1.0), "stimulus_end": (0.7, 0.4), "lag": (0.04, 0.06)}
+LOG_STIMULUS, STIMULUS_END, LAG = range(len(FAMILIES), len(FAMILIES) + len(_TIMING))
+
+MEAN_SLOPE = 0.7  # an edge of a given sign expects this much slope, in units of √(γH)
 MODEL_ERROR_DURATION = 0.35  # how long an unmeasured cause persists
-CAPTURE_SPREAD = 1 / 3  # a cell's age around its capture time, in sampling intervals
+SETTLING_TIME, SETTLING_SIZE = 0.05, 0.5  # unmeasured proteins may start out of balance
+CONFOUNDED_SHARE = 0.3  # of genes, when the lag is judged
+LIKELIHOOD_POWER = 0.7  # no model of a mean over cells is exact, so its evidence is discounted
 
 
 def family_of(slots: int) -> jax.Array:
@@ -39,10 +47,14 @@ def family_of(slots: int) -> jax.Array:
     return jnp.minimum(jnp.arange(RATES + slots), RATES)
 
 
+def shared_moments() -> list[tuple[float, float]]:
+    """Give the prior mean and spread of all that genes share. A negative lag is none."""
+    return [family[:2] for family in FAMILIES.values()] + list(_TIMING.values())
+
+
 def shared_prior() -> dist.Normal:
-    """Give the prior of each family's mean and then of the lag, which is none where negative."""
-    centre, uncertainty, _ = zip(*FAMILIES.values(), strict=True)
-    return dist.Normal(jnp.array([*centre, 0.03]), jnp.array([*uncertainty, 0.06]))
+    """Give the prior of all that genes share."""
+    return dist.Normal(*jnp.array(shared_moments()).T, validate_args=False)
 
 
 def target_prior(shared: jax.Array, slots: int) -> dist.Normal:
@@ -51,16 +63,20 @@ def target_prior(shared: jax.Array, slots: int) -> dist.Normal:
     return dist.Normal(shared[family_of(slots)], scatter[family_of(slots)], validate_args=False)
 
 
-def trend_prior() -> dist.Beta:
-    """Give the prior of the share of genes that follow time, for want of a measured cause."""
+def hidden_cause_prior() -> dist.Beta:
+    """Give the prior of the share of genes that follow time, and of those that are stimulated."""
     return dist.Beta(1.0, 4.0)
 
 
 def noise_prior() -> dist.InverseGamma:
     """Give the prior of a gene's measurement variance."""
-    return dist.InverseGamma(1.0, 1e-3)
+    return dist.InverseGamma(3.0, 1e-3)
 
 
 def roughness_prior(step: jax.Array) -> dist.InverseGamma:
-    """Give the prior of the variance of a trajectory's second differences, at this grid step."""
-    return dist.InverseGamma(1.0, 10 * step**4, validate_args=False)
+    """Give the prior of the variance of a trajectory's second differences, at this grid step.
+
+    It leans to rough courses: a few samples cannot tell quick dynamics from noise, and a course
+    that is smoothed away can regulate nothing.
+    """
+    return dist.InverseGamma(1.0, 1500 * step**4, validate_args=False)

@@ -7,12 +7,6 @@ import jax.numpy as jnp
 from minie_jax.model.grid import Grid
 
 
-class Inputs(eqx.Module):
-    """Every source's level at the middle of each interval."""
-
-    levels: jax.Array  # (source, interval)
-
-
 class Regulators(eqx.Module):
     """How the sources follow from the genes' trajectories. Genes come first, and time last."""
 
@@ -30,10 +24,14 @@ class Regulators(eqx.Module):
         """Give the metabolites, the perturbations and time at the nodes."""
         return self.gamma @ self.activity(trajectory) + self.offset
 
-    def inputs(self, grid: Grid, trajectory: jax.Array, lag: jax.Array) -> Inputs:
-        """Give all sources. Only genes lag, since only they must first become proteins."""
+    def at_nodes(self, trajectory: jax.Array) -> jax.Array:
+        """Give all sources at the nodes, with no lag."""
+        return jnp.concatenate([self.activity(trajectory)[self.genes], self.others(trajectory)])
+
+    def levels(self, grid: Grid, trajectory: jax.Array, lag: jax.Array) -> jax.Array:
+        """Give all sources mid-interval. Only genes lag, as only they must become proteins."""
         genes = lagged(grid, self.activity(trajectory)[self.genes], lag)
-        return Inputs(jnp.concatenate([genes, grid.middle(self.others(trajectory))]))
+        return jnp.concatenate([genes, grid.middle(self.others(trajectory))])
 
 
 def lagged(grid: Grid, values: jax.Array, lag: jax.Array) -> jax.Array:

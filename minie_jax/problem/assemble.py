@@ -15,6 +15,7 @@ from minie_jax.metabolism.measurements import Metabolites
 from minie_jax.model.grid import Grid
 from minie_jax.model.measurement import NodeSums
 from minie_jax.model.regulators import Regulators
+from minie_jax.presets import Options
 from minie_jax.problem.expression import Expression, group_means, group_sums, prepare_expression
 from minie_jax.problem.knowledge import Candidates
 from minie_jax.problem.layout import Layout
@@ -51,6 +52,8 @@ class Problem:
         else:
             times = counted(pd.Series(course.time).nunique(), "time")
             design = f"at {times} in {counted(len(course.conditions), 'condition')}"
+            if layout.options.shape[1] > 1:
+                design += f", on {layout.series.max() + 1} branches"
         edges = counted(self.candidates.listed.sum(), "candidate edge")
         return f"{nodes}; {samples} {design}; {edges}."
 
@@ -76,8 +79,7 @@ def assemble(
     metabolites: Metabolites | None,
     reactions: pd.DataFrame | None,
     knockouts: pd.DataFrame,
-    max_parents: int,
-    cofluctuation: bool,
+    options: Options,
 ) -> Problem:
     """Scale the data, fit the mapping Γ, and build the arrays for the chains."""
     expression = prepare_expression(course, layout)
@@ -88,7 +90,10 @@ def assemble(
         assert course.time is not None
         enzymes = _mean_activity(course, course.time, layout, expression, knockouts)
         mapping = fit_mapping(
-            metabolites, enzymes * expression.scale + expression.centre, reactions
+            metabolites,
+            enzymes * expression.scale + expression.centre,
+            reactions,
+            follow=options.follow_metabolites,
         )
         clock = layout.at_nodes(course.time[:, None])[:, 0]
         rest = mapping.unmapped(layout.nodes["condition"].to_numpy(), clock)
@@ -103,7 +108,7 @@ def assemble(
     )
     nodes, start = len(layout.nodes), layout.start
     source_genes = np.flatnonzero(pd.Index(course.genes).isin(list(candidates.sources)))
-    use_products = cofluctuation and layout.mode != "bulk" and len(source_genes) > 0
+    use_products = options.cofluctuation and layout.mode != "bulk" and len(source_genes) > 0
     filled = expression.filled.astype(float)
     model = Model(
         grid=Grid.of(time, layout.series),
@@ -114,13 +119,15 @@ def assemble(
             gamma=np.pad(gamma, ((0, len(given)), (0, 0))),
             offset=np.vstack([offset, given]),
         ),
-        edge_prior=EdgePrior(candidates.log_odds(), candidates.pinned(max_parents)),
-        counted=~knocked_out[:, start] & ~layout.repeated_intervals(),
+        edge_prior=EdgePrior(candidates.log_odds(), candidates.pinned(options.max_parents)),
+        counted=~knocked_out[:, start] & ~layout.repeated_intervals() & ~layout.forks(),
         sums=NodeSums(
             np.bincount(layout.node, minlength=nodes).astype(float),
             *np.split(group_sums(terms, layout.node).T, 4),
         ),
-        placement=prepare_placement(layout, filled, terms) if layout.steps > 1 else None,
+        placement=prepare_placement(layout, filled, terms, options.age_spread)
+        if layout.places_cells
+        else None,
         products=filled.T @ filled if use_products else None,
         bulk=layout.mode == "bulk",
     )

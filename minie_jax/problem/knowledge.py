@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from minie_jax.model.dynamics import EMPTY
-from minie_jax.model.priors import EXPECTED_PARENTS
+from minie_jax.presets import Options
 from omicnets.errors import InputError, listing
 from omicnets.io.edges import EdgeList
 from omicnets.io.name_lists import NameSource, select_names
@@ -28,13 +28,14 @@ class Candidates:
     probability: np.ndarray  # before seeing the data
 
     def log_odds(self) -> np.ndarray:
-        """Give the prior log odds, with a last column for time, whose odds the chains learn.
+        """Give the prior log odds by target, sign and source, with time as a last source.
 
-        A fixed edge needs none, since it never leaves its slot.
+        The chains learn the odds of time. A fixed edge needs none, as it never leaves its slot.
         """
         with np.errstate(divide="ignore"):
             free = np.where(self.probability == 1, 0.5, self.probability)
-            return np.pad(np.log(free / (1 - free)), ((0, 0), (0, 1)))
+            of_each_sign = np.pad(np.log(free / (1 - free) / 2), ((0, 0), (0, 1)))
+        return np.stack([of_each_sign, of_each_sign], axis=1)
 
     def pinned(self, free_slots: int) -> np.ndarray:
         """Give each target's slots, with its fixed edges in the first of them.
@@ -52,10 +53,12 @@ def choose_candidates(
     metabolites: Sequence[str],
     regulators: NameSource | None,
     prior: TableSource | None,
+    options: Options,
 ) -> Candidates:
     """Apply a regulator list and prior edges. An edge in the prior is a candidate in any case.
 
-    A regulator list limits the genes, and the metabolites too if it names any.
+    A regulator list limits the genes, and the metabolites too if it names any. A gene's edge to
+    itself, where the options allow one, is never listed.
     """
     genes, perturbations = course.genes, list(course.perturbations.columns)
     names = pd.Index([*genes, *metabolites, *perturbations])
@@ -72,7 +75,9 @@ def choose_candidates(
         named = names.isin(select_names(regulators, list(names), "regulators"))
         may_regulate = named | ((kinds != "gene") & ~np.isin(kinds, kinds[named]))
     listed = may_regulate & ~np.eye(len(genes), len(names), dtype=bool)
-    odds = np.minimum(EXPECTED_PARENTS / np.maximum(listed.sum(axis=1, keepdims=True), 1), 0.5)
+    odds = np.minimum(
+        options.expected_parents / np.maximum(listed.sum(axis=1, keepdims=True), 1), 0.5
+    )
     probability = listed * odds / (1 + odds)
     if prior is not None:
         edges = _read_prior(prior, list(names), genes)
@@ -81,6 +86,8 @@ def choose_candidates(
         listed |= probability > 0
     if not probability.any():
         raise InputError("There is no edge to infer. Give at least two genes, and allow some edge.")
+    if options.self_inputs:
+        probability += may_regulate * np.eye(*listed.shape) * odds / (1 + odds)
     used = listed.any(axis=0) | (kinds != "gene")
     sources = dict(zip(names[used], kinds[used].tolist(), strict=True))
     return Candidates(sources, listed[:, used], probability[:, used])

@@ -1,21 +1,22 @@
 """Laying a time course out as series of nodes, with each cell or sample at one of them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from minie_jax.model.grid import interval_starts
+from minie_jax.presets import Options
 from omicnets.errors import InputError, listing
-from omicnets.notes import warn
+from omicnets.lineages.branches import find_branches
+from omicnets.notes import note, warn
 from omicnets.timecourse import TimeCourse
 
 Mode = Literal["bulk", "capture times", "pseudotime"]
 
 MAX_INTERVALS = 1_000
 _FEWEST_CELLS_A_TIME = 10
-_STEPS_BETWEEN_CAPTURES = 3
 _AFFORDABLE_INTERVALS = 100
 _NODES_OVER_ALL_BRANCHES, _NODES_A_BRANCH = 80, (8, 30)
 _FEWEST_CELLS_A_NODE = 8
@@ -23,13 +24,18 @@ _FEWEST_CELLS_A_NODE = 8
 
 @dataclass(frozen=True)
 class Layout:
-    """The grid, in the user's units. A cell on several branches is a member of each."""
+    """The grid, in the user's units.
+
+    A cell that a pseudotime puts on several branches is a member of each. A cell on the trunk of
+    branches that were found is one member, with an option on each.
+    """
 
     mode: Mode
     nodes: pd.DataFrame  # series, condition, branch, time
     sample: np.ndarray  # (member,): its row in the time course
     node: np.ndarray  # (member,)
-    steps: int = 1  # intervals between capture times
+    options: np.ndarray  # (member, branch): its node on each branch that it may lie on, or -1
+    steps: int  # intervals between sampling times
 
     @property
     def time(self) -> np.ndarray:
@@ -51,11 +57,26 @@ class Layout:
         """The length of the longest series: the model's unit of time."""
         return float(self.nodes.groupby("series")["time"].agg(np.ptp).max())
 
+    @property
+    def places_cells(self) -> bool:
+        """Whether each cell's age is inferred."""
+        return self.mode == "capture times" and self.steps > 1
+
     def at_nodes(self, of_samples: np.ndarray) -> np.ndarray:
         """Average samples-by-columns values at each node, and interpolate where it has none."""
         means = pd.DataFrame(of_samples[self.sample]).groupby(self.node).mean()
         # Empty nodes are evenly spaced, and lie between two of their own series that are not.
         return means.reindex(self.nodes.index).astype(float).interpolate().to_numpy()
+
+    def forks(self) -> np.ndarray:
+        """Mark the intervals between two captures across which a branch parts from or joins others.
+
+        Some cells have chosen before their clusters stand apart, so the mean jumps there.
+        """
+        open_to = self.options >= 0
+        company = pd.Series(open_to.sum(axis=1).repeat(open_to.sum(axis=1)), self.options[open_to])
+        company = company.groupby(level=0).first().reindex(self.nodes.index)
+        return company.ffill().to_numpy()[self.start] != company.bfill().to_numpy()[self.start + 1]
 
     def repeated_intervals(self) -> np.ndarray:
         """Mark the intervals on a trunk that an earlier branch already has."""
@@ -64,7 +85,18 @@ class Layout:
         return is_repeat[self.start] & is_repeat[self.start + 1]
 
 
-def lay_out(course: TimeCourse, *, bulk: bool) -> Layout:
+class _Series(NamedTuple):
+    condition: str
+    branch: str
+    times: np.ndarray  # of its nodes
+
+
+class _Members(NamedTuple):
+    samples: np.ndarray
+    options: np.ndarray  # as in Layout
+
+
+def lay_out(course: TimeCourse, options: Options, *, bulk: bool) -> Layout:
     """Make each condition, or each branch of each condition, a series."""
     if course.pseudotime is not None:
         if bulk:
@@ -72,7 +104,7 @@ def lay_out(course: TimeCourse, *, bulk: bool) -> Layout:
         layout = _along_branches(course, course.pseudotime)
     else:
         assert course.time is not None
-        layout = _at_sampling_times(course, course.time, bulk)
+        layout = _at_sampling_times(course, course.time, options, bulk)
     if len(layout.start) > MAX_INTERVALS:
         raise InputError(
             f"The series have {len(layout.start):,} intervals between times, past the limit of "
@@ -81,52 +113,69 @@ def lay_out(course: TimeCourse, *, bulk: bool) -> Layout:
     return layout
 
 
-def _at_sampling_times(course: TimeCourse, time: np.ndarray, bulk: bool) -> Layout:
+def _at_sampling_times(
+    course: TimeCourse, time: np.ndarray, options: Options, bulk: bool
+) -> Layout:
     sizes = pd.Series(time).groupby([course.condition, time]).size()
     if not bulk and sizes.median() < _FEWEST_CELLS_A_TIME:
         raise InputError(
             f"A typical time has only {sizes.median():g} samples, too few for single cells. "
             "Add --bulk if they are bulk samples, or give the cells' order with --pseudotime."
         )
-    intervals = len(sizes) - len(course.conditions)
-    steps = (
-        1 if bulk else int(np.clip(_AFFORDABLE_INTERVALS // intervals, 1, _STEPS_BETWEEN_CAPTURES))
-    )
-    series = []
-    for condition in course.conditions:
-        samples = np.flatnonzero(course.condition == condition)
-        captures, capture = np.unique(time[samples], return_inverse=True)
+    samples = {name: np.flatnonzero(course.condition == name) for name in course.conditions}
+    on_branch = {
+        name: find_branches(course.values[rows], time[rows])
+        if options.branches and not bulk
+        else np.ones((len(rows), 1), dtype=bool)
+        for name, rows in samples.items()
+    }
+    intervals = sum((len(sizes[name]) - 1) * on_branch[name].shape[1] for name in samples)
+    # Only a sampler that carries the trajectories has any use for nodes between bulk samples.
+    most = 1 if bulk and options.sampler == "collapsed" else options.steps
+    steps = int(np.clip(_AFFORDABLE_INTERVALS // intervals, 1, most))
+    series: list[_Series] = []
+    members = []
+    for name, rows in samples.items():
+        captures, capture = np.unique(time[rows], return_inverse=True)
         places = np.arange((len(captures) - 1) * steps + 1) / steps
         times = np.interp(places, np.arange(len(captures)), captures)
-        series.append((condition, "", times, samples, capture * steps))
-    return _end_to_end("bulk" if bulk else "capture times", series, steps)
+        branches = np.arange(on_branch[name].shape[1])
+        nodes = _count_nodes(series) + branches * len(times) + steps * capture[:, None]
+        members.append(_Members(rows, np.where(on_branch[name], nodes, -1)))
+        series += [_Series(name, str(n + 1) if branches.any() else "", times) for n in branches]
+        if branches.any():
+            cells = "The cells" if len(samples) == 1 else f"The cells of {name}"
+            note(f"{cells} split into {len(branches)} branches, which are modelled side by side.")
+    return _end_to_end("bulk" if bulk else "capture times", series, members, steps)
 
 
 def _along_branches(course: TimeCourse, pseudotime: np.ndarray) -> Layout:
-    members = {
+    on_branch = {
         (condition, branch): np.flatnonzero((course.condition == condition) & ~np.isnan(column))
         for condition in course.conditions
         for branch, column in zip(course.branches, pseudotime.T, strict=True)
     }
-    members = {name: samples for name, samples in members.items() if len(samples)}
-    most = int(np.clip(_NODES_OVER_ALL_BRANCHES // len(members), *_NODES_A_BRANCH))
-    series, too_small = [], []
-    for (condition, branch), samples in members.items():
+    on_branch = {name: samples for name, samples in on_branch.items() if len(samples)}
+    most = int(np.clip(_NODES_OVER_ALL_BRANCHES // len(on_branch), *_NODES_A_BRANCH))
+    series: list[_Series] = []
+    members, too_small = [], []
+    for (condition, branch), samples in on_branch.items():
         values = pseudotime[samples, course.branches.index(branch)]
         node = _binned(values, min(most, len(samples) // _FEWEST_CELLS_A_NODE))
         if node.max() == 0:
             too_small.append(branch if len(course.conditions) == 1 else f"{branch} ({condition})")
         else:
             times = np.bincount(node, values) / np.bincount(node)
-            series.append((condition, branch, times, samples, node))
-    if not any(len(times) > 2 for _, _, times, _, _ in series):
+            members.append(_Members(samples, _count_nodes(series) + node[:, None]))
+            series.append(_Series(condition, branch, times))
+    if not any(len(each.times) > 2 for each in series):
         raise InputError(
             f"No branch has the {3 * _FEWEST_CELLS_A_NODE} cells that a pseudotime needs. "
             "For a few samples at known times, give those with --obs and add --bulk."
         )
     if too_small:
         warn(f"Left out branches with too few cells to show a course: {listing(too_small)}.")
-    return _end_to_end("pseudotime", series, 1)
+    return _end_to_end("pseudotime", series, members, 1)
 
 
 def _binned(values: np.ndarray, bins: int) -> np.ndarray:
@@ -141,20 +190,28 @@ def _binned(values: np.ndarray, bins: int) -> np.ndarray:
     return np.unique(np.minimum((blend * bins).astype(int), bins - 1), return_inverse=True)[1]
 
 
-def _end_to_end(
-    mode: Mode, series: list[tuple[str, str, np.ndarray, np.ndarray, np.ndarray]], steps: int
-) -> Layout:
-    """Join series, each a condition, a branch, node times, samples and the samples' nodes."""
-    conditions, branches, times, samples, nodes = zip(*series, strict=True)
-    sizes = [len(each) for each in times]
-    index = np.repeat(np.arange(len(series)), sizes)
+def _count_nodes(series: list[_Series]) -> int:
+    return sum(len(each.times) for each in series)
+
+
+def _end_to_end(mode: Mode, series: list[_Series], members: list[_Members], steps: int) -> Layout:
+    """Join the series, and deal the members with several options out among them in turn."""
+    conditions, branches, times = zip(*series, strict=True)
+    index = np.repeat(np.arange(len(series)), [len(each) for each in times])
     table = {
         "series": index,
         "condition": np.array(conditions, dtype=object)[index],
         "branch": np.array(branches, dtype=object)[index],
         "time": np.concatenate(times),
     }
-    firsts = np.repeat(np.cumsum([0, *sizes[:-1]]), [len(each) for each in samples])
-    return Layout(
-        mode, pd.DataFrame(table), np.concatenate(samples), firsts + np.concatenate(nodes), steps
+    widest = max(each.options.shape[1] for each in members)
+    options = np.vstack(
+        [
+            np.pad(each.options, ((0, 0), (0, widest - each.options.shape[1])), constant_values=-1)
+            for each in members
+        ]
     )
+    turn = pd.DataFrame(options).groupby(list(range(widest))).cumcount().to_numpy()
+    node = np.sort(options)[np.arange(len(options)), -1 - turn % (options >= 0).sum(axis=1)]
+    samples = np.concatenate([each.samples for each in members])
+    return Layout(mode, pd.DataFrame(table), samples, node, options, steps)

@@ -1,8 +1,8 @@
-"""A Gibbs move for each cell's place on the time grid.
+"""Moves for each cell's place on the time grid: the default's Gibbs draw, and the paper's walk.
 
-Cells are placed along a curve through their leading principal components, with a full covariance
-for their noise. The curve is fitted to the capture times alone. If it followed the cells once they
-were placed, it would swerve to collect rare cells and correlated noise, and call them dynamics.
+By default, cells are placed along a curve through their leading principal components, with a full
+covariance for their noise. The curve is fitted to the capture times alone. If it followed the cells
+once they were placed, it would swerve to collect rare cells and shared noise as dynamics.
 """
 
 import equinox as eqx
@@ -22,6 +22,7 @@ class Placement(eqx.Module):
     components: jax.Array  # (cell, component), each of variance 1
     curve: jax.Array  # (node, component)
     wobble: jax.Array  # (node, knot): a root of the curve's covariance, for noise of variance 1
+    first: jax.Array  # (cell,): the node of its capture
     choices: jax.Array  # (cell, choice): the nodes around its capture time
     log_prior: jax.Array  # (cell, choice)
     terms: jax.Array  # (cell, term): see NodeSums.of
@@ -43,6 +44,26 @@ def node_log_weights(cells: Placement, whitening: jax.Array, curve: jax.Array) -
     """Give each cell's log posterior over its choices, for a whitened curve at the nodes."""
     fit = cells.components @ (whitening @ curve.T) - (curve * curve).sum(axis=1) / 2
     return cells.log_prior + jnp.take_along_axis(fit, cells.choices, axis=1)
+
+
+def walk_nodes(
+    key: jax.Array, node: jax.Array, cells: Placement, paths: jax.Array, noise: jax.Array
+) -> jax.Array:
+    """Step each cell along these genes-by-nodes trajectories, under independent noise."""
+    uniform = jax.random.uniform(key, (2, len(node)), minval=1e-300)
+    weight, total, *_ = jnp.split(cells.terms, 4, axis=1)
+    rows, count = jnp.arange(len(node)), cells.choices.shape[1]
+    now = jnp.argmax((cells.choices == node[:, None]) & (cells.log_prior > -jnp.inf), axis=1)
+    proposed = (now + jnp.array([-2, -1, 1, 2])[(4 * uniform[0]).astype(int)]) % count
+
+    def log_posterior(choice: jax.Array) -> jax.Array:
+        levels = paths.T[cells.choices[rows, choice]]
+        return cells.log_prior[rows, choice] + ((total - weight * levels / 2) * levels) @ (
+            1 / noise
+        )
+
+    accepted = jnp.log(uniform[1]) < log_posterior(proposed) - log_posterior(now)
+    return jnp.where(accepted, cells.choices[rows, proposed], node)
 
 
 @one_matrix_at_a_time

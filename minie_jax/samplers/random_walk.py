@@ -1,17 +1,29 @@
 """Random-walk Metropolis on a few coordinates at a time, with a step for each that tunes itself."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-import numpyro.distributions as dist
+import numpy as np
 from jax.scipy.special import ndtri
 
 _SHARE_MOVED = 0.35
 _TARGET_ACCEPTANCE = 0.3
 _LARGEST_LOG_STEP = 0.7  # twice the prior's width; a flat likelihood would tune it up for ever
+
+
+class Prior(Protocol):
+    """Independent priors, one for each coordinate."""
+
+    @property
+    def scale(self) -> jax.Array:
+        """Their widths."""
+
+    def log_prob(self, value: jax.Array, /) -> jax.Array:
+        """Give their log densities."""
 
 
 class Walker(eqx.Module):
@@ -21,6 +33,24 @@ class Walker(eqx.Module):
     log_step: jax.Array  # in widths of the prior
     log_likelihood: jax.Array  # cached: refresh it whenever another move changes the model
 
+    @classmethod
+    def at(cls, position: np.ndarray, *, log_step: float) -> "Walker":
+        """Start a walker, or a stack of them, in NumPy arrays, which need no compiling."""
+        return cls(position, np.full(position.shape, log_step), np.zeros(position.shape[:-1]))  # type: ignore[arg-type]
+
+    def moved(self, accepted: jax.Array, position: jax.Array, value: jax.Array) -> "Walker":
+        """Go to a proposal and its log likelihood, if it was accepted."""
+        return Walker(
+            jnp.where(accepted, position, self.position),
+            self.log_step,
+            jnp.where(accepted, value, self.log_likelihood),
+        )
+
+    def tuned(self, acceptance: jax.Array, rate: jax.Array) -> "Walker":
+        """Lengthen the steps after a likely proposal, and shorten them after an unlikely one."""
+        log_step = self.log_step + rate * (acceptance - _TARGET_ACCEPTANCE)
+        return replace(self, log_step=jnp.minimum(log_step, _LARGEST_LOG_STEP))
+
 
 class WalkInfo(NamedTuple):
     """What became of the proposals."""
@@ -29,37 +59,41 @@ class WalkInfo(NamedTuple):
     failures: jax.Array  # the likelihood was not finite, as after a broken Cholesky factor
 
 
+def metropolis(
+    uniform: jax.Array, log_likelihood: jax.Array, rest_of_log_ratio: jax.Array
+) -> tuple[jax.Array, WalkInfo]:
+    """Decide on a proposal. One whose likelihood failed is rejected, and counted."""
+    failed = ~jnp.isfinite(log_likelihood)
+    log_ratio = log_likelihood + rest_of_log_ratio
+    acceptance = jnp.where(failed | jnp.isnan(log_ratio), 0, jnp.exp(jnp.minimum(log_ratio, 0)))
+    return uniform < acceptance, WalkInfo(acceptance, failed.astype(int))
+
+
 def walk(
     key: jax.Array,
     walker: Walker,
     log_likelihood: Callable[[jax.Array], jax.Array],
-    prior: dist.Normal,
+    prior: Prior,
     *,
     free: jax.Array,
-    moves: int,
     tuning: jax.Array,
 ) -> tuple[Walker, WalkInfo]:
-    """Make a few moves of the `free` coordinates. Steps adapt at the rate `tuning`, if not 0."""
+    """Make a move for each row of `free`, among the coordinates that it marks.
 
-    def move(walker: Walker, uniform: jax.Array) -> tuple[Walker, WalkInfo]:
+    Steps adapt at the rate `tuning`, if that is not 0.
+    """
+
+    def move(walker: Walker, at: tuple[jax.Array, jax.Array]) -> tuple[Walker, WalkInfo]:
+        uniform, free = at
         lottery = jnp.where(free, uniform[0], jnp.inf)
-        moved = lottery <= jnp.maximum(_SHARE_MOVED, lottery.min())
-        position = walker.position + moved * jnp.exp(walker.log_step) * prior.scale * ndtri(
-            uniform[1]
-        )
-        proposed = log_likelihood(position)
-        failed = ~jnp.isfinite(proposed)
-        log_ratio = (prior.log_prob(position) - prior.log_prob(walker.position)).sum()
-        log_ratio += proposed - walker.log_likelihood
-        acceptance = jnp.where(failed, 0, jnp.exp(jnp.minimum(log_ratio, 0)))
-        accepted = uniform[2, 0] < acceptance
-        log_step = walker.log_step + tuning * moved * (acceptance - _TARGET_ACCEPTANCE)
-        return Walker(
-            jnp.where(accepted, position, walker.position),
-            jnp.minimum(log_step, _LARGEST_LOG_STEP),
-            jnp.where(accepted, proposed, walker.log_likelihood),
-        ), WalkInfo(acceptance, failed)
+        moving = lottery <= jnp.maximum(_SHARE_MOVED, lottery.min())
+        step = jnp.exp(walker.log_step) * prior.scale
+        position = walker.position + moving * step * ndtri(uniform[1])
+        value = log_likelihood(position)
+        log_prior_ratio = (prior.log_prob(position) - prior.log_prob(walker.position)).sum()
+        accepted, info = metropolis(uniform[2, 0], value, log_prior_ratio - walker.log_likelihood)
+        return walker.moved(accepted, position, value).tuned(info.acceptance, tuning * moving), info
 
-    uniforms = jax.random.uniform(key, (moves, 3, len(walker.position)), minval=1e-300)
-    walker, info = jax.lax.scan(move, walker, uniforms)
+    uniforms = jax.random.uniform(key, (len(free), 3, len(walker.position)), minval=1e-300)
+    walker, info = jax.lax.scan(move, walker, (uniforms, free))
     return walker, WalkInfo(info.acceptance.mean(), info.failures.sum())

@@ -1,4 +1,4 @@
-"""The topology move: redraw the parent in one of a target's slots.
+"""The topology move: redraw the parent, and its sign, in one of a target's slots.
 
 One Cholesky factor, of the model without that slot, scores every candidate at once under a
 second-order expansion of the kernel. Those scores only guide the proposals. The slot is then
@@ -6,27 +6,30 @@ chosen among being empty, its parent and the proposals, by their exact likelihoo
 iterated importance resampling and leaves the posterior invariant.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import numpy as np
 import numpyro.distributions as dist
 from jax.scipy.special import erf, ndtri
 
 from minie_jax.model.dynamics import (
     EMPTY,
+    Inputs,
     Target,
+    Wiring,
     increments,
-    inputs_of,
     log_density,
     log_likelihood,
 )
-from minie_jax.model.gaussian import whiten
 from minie_jax.model.grid import Grid
-from minie_jax.model.priors import RATES
-from minie_jax.model.regulators import Inputs
+from minie_jax.model.increments import whitened
+from minie_jax.model.priors import LIKELIHOOD_POWER, MEAN_SLOPE, RATES
 
+SIGNS = np.array([1.0, -1.0])
 _TRIES = 2  # the slot's own parent, if it has one, is the first
 _FLATTENING = 0.3  # half of the proposals doubt the expansion this much
 
@@ -34,7 +37,7 @@ _FLATTENING = 0.3  # half of the proposals doubt the expansion this much
 class EdgePrior(eqx.Module):
     """What is believed of one target's parents beforehand."""
 
-    log_odds: jax.Array  # (source,): minus infinity where forbidden
+    log_odds: jax.Array  # (sign, source), in the order of SIGNS: minus infinity where forbidden
     pinned: jax.Array  # (slot,): the parent that a slot must hold, or EMPTY
 
 
@@ -50,7 +53,7 @@ class SlotInfo(NamedTuple):
 def redraw_slot(
     key: jax.Array,
     slot: jax.Array,
-    parents: jax.Array,
+    wiring: Wiring,
     log_parameters: jax.Array,
     *,
     grid: Grid,
@@ -58,25 +61,31 @@ def redraw_slot(
     target: Target,
     edge_prior: EdgePrior,
     relevance_prior: dist.Normal,
-) -> tuple[jax.Array, jax.Array, SlotInfo]:
-    """Give new parents and parameters, which differ only in this slot and its relevance."""
+) -> tuple[Wiring, jax.Array, SlotInfo]:
+    """Give a new wiring and parameters, which differ only in this slot and its relevance."""
     uniform = jax.random.uniform(key, (3, _TRIES), minval=1e-300)
-    others = parents.at[slot].set(EMPTY)
-    sources = jnp.arange(len(edge_prior.log_odds))
-    log_prior, log_prior_empty = _slot_prior(edge_prior, others, slot)
+    others = replace(wiring, parents=wiring.parents.at[slot].set(EMPTY))
+    count = len(inputs.levels)
+    log_prior, log_prior_empty = _slot_prior(edge_prior, others.parents, slot)
     without, log_factors, leanings = _screen(
         grid, inputs, target, others, log_parameters, jnp.exp(relevance_prior.loc)
     )
+    # From here on a candidate is a sign and a source, numbered together.
+    log_prior, log_factors = log_prior.ravel(), log_factors.ravel()
     guide = jnp.where(jnp.isfinite(log_prior).any(), log_prior, 0)
     proposal = jax.nn.softmax(guide + jnp.array([[1], [_FLATTENING]]) * log_factors).mean(axis=0)
 
-    keep = (jnp.arange(_TRIES) == 0) & (parents[slot] != EMPTY)
-    tried = jnp.where(keep, parents[slot], _pick(proposal, uniform[0]))
+    keep = (jnp.arange(_TRIES) == 0) & (wiring.parents[slot] != EMPTY)
+    held = wiring.parents[slot] + count * (wiring.signs[slot] < 0)
+    tried = jnp.where(keep, held, pick(proposal, uniform[0]))
     fresh = relevance_prior.loc + relevance_prior.scale * ndtri(uniform[1])
     relevances = jnp.where(keep, log_parameters[RATES + slot], fresh)
 
-    def filled(parent: jax.Array, relevance: jax.Array) -> tuple[jax.Array, jax.Array]:
-        return parents.at[slot].set(parent), log_parameters.at[RATES + slot].set(relevance)
+    def filled(candidate: jax.Array, relevance: jax.Array) -> tuple[Wiring, jax.Array]:
+        parents = wiring.parents.at[slot].set(jnp.where(candidate < 0, EMPTY, candidate % count))
+        signs = wiring.signs.at[slot].set(jnp.where(candidate < count, 1, -1))
+        moved = log_parameters.at[RATES + slot].set(relevance)
+        return Wiring(parents, signs, wiring.stimulated), moved
 
     exact = jax.lax.map(
         lambda choice: log_likelihood(grid, inputs, target, *filled(*choice)), (tried, relevances)
@@ -88,10 +97,10 @@ def redraw_slot(
     stay = jnp.arange(_TRIES + 1) == jnp.where(keep[0], 0, _TRIES)
     weights = jnp.where(jnp.isfinite(log_weights).any(), jax.nn.softmax(log_weights), stay)
 
-    choice = _pick(weights, uniform[2, :1])[0]
-    inclusion = weights[:_TRIES] @ (tried[:, None] == sources)
+    choice = pick(weights, uniform[2, :1])[0]
+    inclusion = weights[:_TRIES] @ (tried[:, None] % count == jnp.arange(count))
     # The proposal's small vote gives a sign even to an edge that is never tried.
-    sign = (inclusion + 1e-6 * proposal) * leanings
+    sign = (inclusion + 1e-6 * proposal[:count]) * leanings
     info = SlotInfo(exact[choice], inclusion, sign, (~jnp.isfinite(exact)).sum())
     return *filled(jnp.append(tried, EMPTY)[choice], jnp.append(relevances, fresh[0])[choice]), info
 
@@ -99,57 +108,58 @@ def redraw_slot(
 def _slot_prior(
     prior: EdgePrior, others: jax.Array, slot: jax.Array
 ) -> tuple[jax.Array, jax.Array]:
-    """Give the log prior weight of each source in this slot, and of leaving it empty."""
-    sources = jnp.arange(len(prior.log_odds))
+    """Give the log prior weight of each sign and source in this slot, and of leaving it empty."""
+    sources = jnp.arange(prior.log_odds.shape[1])
     # One more parent could sit in any empty slot; each such arrangement gets its share.
     log_odds = prior.log_odds - jnp.log((others == EMPTY).sum())
-    log_odds = jnp.where((sources[:, None] == others).any(axis=1), -jnp.inf, log_odds)
     is_free = prior.pinned[slot] == EMPTY
-    only_pinned = jnp.where(sources == prior.pinned[slot], 0, -jnp.inf)
-    return jnp.where(is_free, log_odds, only_pinned), jnp.where(is_free, 0, -jnp.inf)
+    ruled_out = jnp.where(
+        is_free, (sources[:, None] == others).any(axis=1), sources != prior.pinned[slot]
+    )
+    return jnp.where(ruled_out, -jnp.inf, log_odds), jnp.where(is_free, 0, -jnp.inf)
 
 
 def _screen(
     grid: Grid,
     inputs: Inputs,
     target: Target,
-    parents: jax.Array,
+    wiring: Wiring,
     log_parameters: jax.Array,
     relevance: jax.Array,
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """Give the exact likelihood, and each source's rough log Bayes factor and sign if added.
+    """Give the exact likelihood, rough log Bayes factors by sign and source, and each's leaning.
 
     To second order, exp(-H(x - z)²) adds to f a line and a parabola in x, with prior variances
-    2H and 2H² times the amplitude. The sign is the chance that the line rises, less that it falls.
+    2H and 2H² times the amplitude. A leaning is the chance that the line rises, less that it falls.
     """
-    u = increments(grid, inputs, target, parents, log_parameters)
-    x = inputs_of(target, inputs, slice(None)).T
-    x -= x.mean(axis=0)
-    weight = (grid.length * target.counted * jnp.sqrt(2 * u.amplitude * relevance))[:, None]
-    (residual, line, curve), log_determinant = whiten(
-        u.covariance, u.values[:, None], weight * x, weight * jnp.sqrt(relevance) * x * x
-    )
-
-    def dot(first: jax.Array, second: jax.Array) -> jax.Array:
-        return jnp.ones(len(first)) @ (first * second)  # on a CPU, far faster than a sum
+    u = increments(grid, inputs, target, wiring, log_parameters)
+    x = inputs.levels.T
+    weight = (u.regulation * jnp.sqrt(2 * relevance))[:, None]
+    solved = whitened(grid, u, weight * x, weight * jnp.sqrt(relevance) * x * x)
+    (residual, line, curve), dot = solved.columns, solved.dot
 
     line_line, curve_curve, line_curve = (
         1 + dot(line, line),
         1 + dot(curve, curve),
         dot(line, curve),
     )
-    line_fit, curve_fit = residual[:, 0] @ line, residual[:, 0] @ curve
+    residual = solved.signature * residual[:, 0]
+    line_fit, curve_fit = residual @ line, residual @ curve
     determinant = line_line * curve_curve - line_curve**2
     slopes = (curve_curve * line_fit - line_curve * curve_fit) / determinant
     bends = (line_line * curve_fit - line_curve * line_fit) / determinant
+    doubt, expected = curve_curve / determinant, SIGNS[:, None] * MEAN_SLOPE / np.sqrt(2)
     log_factors = (slopes * line_fit + bends * curve_fit - jnp.log(determinant)) / 2
-    leanings = erf(slopes / jnp.sqrt(2 * curve_curve / determinant))
     usable = jnp.isfinite(log_factors)
-    exact = log_density(u, residual, log_determinant)
-    return exact, jnp.where(usable, log_factors, 0), jnp.where(usable, leanings, 0)
+    log_factors += expected * slopes + expected**2 * (doubt - 1) / 2
+    return (
+        log_density(u, solved),
+        jnp.where(usable, LIKELIHOOD_POWER * log_factors, 0),
+        jnp.where(usable, erf(slopes / jnp.sqrt(2 * doubt)), 0),
+    )
 
 
-def _pick(probabilities: jax.Array, uniforms: jax.Array) -> jax.Array:
-    """Turn each uniform number into an index with these probabilities."""
-    cumulative = jnp.cumsum(probabilities)
+def pick(weights: jax.Array, uniforms: jax.Array) -> jax.Array:
+    """Turn each uniform number into an index with these weights."""
+    cumulative = jnp.cumsum(weights)
     return (cumulative < uniforms[:, None] * cumulative[-1]).sum(axis=1)

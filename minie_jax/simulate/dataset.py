@@ -1,6 +1,7 @@
 """A simulated experiment, as the tables that `minie infer` reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -18,6 +19,26 @@ class Dataset:
     reactions: pd.DataFrame
     truth: pd.DataFrame
     settings: dict[str, object]
+
+    def inputs(self) -> dict[str, Any]:
+        """Give the tables as arguments of `minie_jax.infer`."""
+        return {
+            "data": self.expression,
+            "obs": self.samples,
+            "metabolites": self.metabolites,
+            "reactions": self.reactions,
+        }
+
+    def averaged(self) -> "Dataset":
+        """Replace the cells of each capture by their mean, as one bulk sample."""
+        means = self.expression.join(self.samples).groupby(["condition", "time"]).mean()
+        names = pd.Index([f"sample{n + 1}" for n in range(len(means))], name="sample")
+        return replace(
+            self,
+            expression=means.set_axis(names),
+            samples=means.index.to_frame()[["time", "condition"]].set_axis(names),
+            settings=self.settings | {"averaged": True},
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Give the tables by file name."""

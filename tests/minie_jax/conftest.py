@@ -7,9 +7,8 @@ import pytest
 from scipy.stats import multivariate_normal
 
 import minie_jax
-from minie_jax.model.dynamics import Target
+from minie_jax.model.dynamics import Inputs, Target, Wiring
 from minie_jax.model.grid import Grid
-from minie_jax.model.regulators import Inputs
 
 
 @dataclass
@@ -22,39 +21,52 @@ class SmallTarget:
     mean: np.ndarray
     variance: np.ndarray
     spread: np.ndarray
+    level: np.ndarray
+    stimulus: np.ndarray
 
     def arrays(self, counted=True):
         grid = Grid.of(self.time, self.series)
-        intervals = len(grid.start)
-        counted = np.broadcast_to(counted, intervals)
-        own = np.zeros(intervals), np.zeros(len(self.levels))
-        target = Target(self.mean, self.variance, self.spread, counted, *own)
-        return jax.tree.map(jnp.asarray, (grid, Inputs(self.levels), target))
+        counted = np.broadcast_to(counted, len(grid.start))
+        target = Target(self.mean, self.variance, self.spread, self.level, counted)
+        return jax.tree.map(jnp.asarray, (grid, Inputs(self.levels, self.stimulus), target))
 
-    def by_the_equations(self, relevances, rates, series=(0, 1)):
-        """The log likelihood as docs/minie.md writes it, entry by entry."""
-        a, gamma, q, rho, eta = rates
-        t, unit = self.time, a**2 + 4
+    @staticmethod
+    def wiring(parents, signs=1.0, stimulated=(False, False)):
+        signs = jnp.broadcast_to(jnp.array(signs, dtype=float), len(parents))
+        return Wiring(jnp.array(parents), signs, jnp.array(stimulated))
+
+    def by_the_equations(self, parents, rates, series=(0, 1), stimulated=(0, 0), kernel=None):
+        """The tempered log likelihood as docs/minie.md writes it, entry by entry.
+
+        `parents` maps each to its sign and relevance.
+        """
+        a, gamma, q, rho, eta, ratio = rates
+        t, unit, growth = self.time, a**2 + 4, ratio**self.level
         starts = [n for n in range(len(t) - 1) if self.series[n] == self.series[n + 1]]
         intervals = [(k, n) for k, n in enumerate(starts) if self.series[n] in series]
         step = {n: t[n + 1] - t[n] for n in starts}
-        unrest = {n: np.sqrt(self.spread[n : n + 2]).mean() for n in starts}
+        middle = {n: t[n] + step[n] / 2 for n in starts}
+        unrest = {n: np.sqrt((self.spread * growth)[n : n + 2]).mean() for n in starts}
+        signs = np.array([sign for sign, _ in parents.values()])
+        x = np.sqrt([h for _, h in parents.values()]) * self.levels[list(parents)].T
+        kernel = kernel or (lambda x, z: np.exp(-((x - z) ** 2).sum()))
         d = np.zeros((len(intervals), len(t)))
-        c = np.zeros((len(intervals), len(intervals)))
+        c, mean = np.zeros((len(intervals), len(intervals))), np.zeros(len(intervals))
         for row, (k, n) in enumerate(intervals):
             d[row, n : n + 2] = -(1 - a * step[n] / 2), 1 + a * step[n] / 2
+            mean[row] = 0.7 * step[n] * np.sqrt(unit * gamma) * signs @ x[k]
             for column, (j, m) in enumerate(intervals):
-                x = self.levels
-                distance = sum(h * (x[p, k] - x[p, j]) ** 2 for p, h in relevances.items())
-                drift = gamma * np.exp(-distance) + 1
+                drift = gamma * kernel(x[k], x[j]) + 1 + np.exp(-(middle[n] + middle[m]) / 0.05) / 4
                 if self.series[n] == self.series[m]:
-                    gap = abs(t[n] + step[n] / 2 - t[m] - step[m] / 2)
-                    drift += eta * unrest[n] * unrest[m] * np.exp(-gap / 0.35)
+                    drift += (
+                        eta * unrest[n] * unrest[m] * np.exp(-abs(middle[n] - middle[m]) / 0.35)
+                    )
+                    drift += stimulated[self.series[n]] * self.stimulus[k] * self.stimulus[j]
                 c[row, column] = unit * step[n] * step[m] * drift
             c[row, row] += unit * q * unrest[n] ** 2 * step[n]
-        c += d @ np.diag(rho * self.variance) @ d.T
+        c += d @ np.diag(rho * growth * self.variance) @ d.T
         jacobian = sum(np.log(1 + a * step[n] / 2) for _, n in intervals)
-        return multivariate_normal.logpdf(d @ self.mean, cov=c) + jacobian
+        return 0.7 * (multivariate_normal.logpdf(d @ self.mean, mean, c) + jacobian)
 
 
 @pytest.fixture
@@ -65,7 +77,8 @@ def small_target(double_precision):
     levels[1] = 0.7 * levels[0] + 0.3 * levels[1]  # a rival that is hard to rule out
     mean = np.insert(levels[0], [0, 6], 0) + random.normal(0, 0.15, 13)
     noise = random.uniform(0.005, 0.02, 13), random.uniform(0.5, 2, 13)
-    return SmallTarget(time, np.repeat([0, 1], [7, 6]), levels, mean, *noise)
+    stimulus = 0.3 * (np.array([0, 1, 2, 3, 4, 5, 0, 1, 2, 3, 4]) < 3)
+    return SmallTarget(time, np.repeat([0, 1], [7, 6]), levels, mean, *noise, mean.copy(), stimulus)
 
 
 @pytest.fixture(scope="session")
@@ -76,12 +89,7 @@ def motif():
 @pytest.fixture(scope="session")
 def infer_motif(motif):
     def infer(data=motif.expression, **options):
-        tables = {
-            "obs": motif.samples,
-            "metabolites": motif.metabolites,
-            "reactions": motif.reactions,
-        }
         short = {"chains": 4, "warmup": 40, "samples": 60, "quiet": True}
-        return minie_jax.infer(data, **tables | short | options)
+        return minie_jax.infer(**motif.inputs() | {"data": data} | short | options)
 
     return infer

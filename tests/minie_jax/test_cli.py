@@ -35,6 +35,9 @@ def test_the_demo_finds_its_truth(tmp_path):
         ("--obs samples.csv --metabolites truth.tsv", "truth.tsv, line 2"),
         ("--obs samples.csv --knockout G1", "CONDITION=GENE"),
         ("--obs samples.csv --chains 0", "--chains is 0"),
+        ("--obs samples.csv --age-spread 0", "--age-spread is 0.0"),
+        ("--obs samples.csv --expected-parents nan", "--expected-parents is nan"),
+        ("--obs samples.csv --preset paper --cofluctuation", "no co-fluctuation"),
         ("--obs samples.csv --seed -1", "--seed is -1"),
         ("--obs samples.csv --out truth.tsv/out", "cannot be written"),
         ("--obs samples.csv --out .", "holds another run"),
@@ -59,6 +62,12 @@ def test_simulate_writes_what_the_python_call_gives(motif, tmp_path):
     pd.testing.assert_frame_equal(
         pd.read_csv(tmp_path / "expression.csv", index_col=0), motif.expression
     )
+
+
+def test_only_the_curated_network_has_a_timescale(tmp_path):
+    run = CliRunner().invoke(app, ["simulate", "lac", "--timescale", "3", "--out", str(tmp_path)])
+    assert (run.exit_code, list(tmp_path.iterdir())) == (2, [])
+    assert "Only curated" in run.stderr
 
 
 def test_an_anndata_gives_the_commands_edges_on_real_cells(outside_data, tmp_path):

@@ -151,3 +151,73 @@ def test_rare_cells_are_not_gathered_into_a_burst(motif, infer_motif):
     rare = np.random.default_rng(0).random(len(motif.samples)) < 0.1
     expression = motif.expression.assign(G1=np.where(rare, 5.0, 0.1))
     assert infer_motif(expression).trajectories["G1"].max() < 2.5
+
+
+def test_the_papers_preset_finds_the_motif_and_writes_the_same_folder(motif, infer_motif, tmp_path):
+    result = infer_motif(preset="paper", chains=2, warmup=1_500, samples=1_500, out=tmp_path)
+    scores = omicnets.score(tmp_path, motif.truth, quiet=True)
+    assert (scores.auroc > 0.9, scores.sign_accuracy) == (True, 1)
+    assert len(result.network) == 12
+    assert set(result.record["diagnostics"]["acceptance"]) > {"topology", "trajectories"}
+    assert result.record["settings"]["max_parents"] == 8
+    assert result.lag == 0
+
+
+def test_twins_are_named_as_a_group(motif, infer_motif):
+    twin = motif.expression["G1"] + np.random.default_rng(0).normal(0, 0.02, len(motif.samples))
+    barred = pd.DataFrame({"source": ["G1", "G4"], "target": ["G4", "G1"], "probability": 0})
+    result = infer_motif(motif.expression.assign(G4=twin), prior=barred, cofluctuation=False)
+    group = result.groups.query("target == 'G2'")
+    assert {"G1", "G4"} <= set(group["source"])
+    assert group["score"].max() < 0.8 < group["group_score"].min()
+    assert any("cannot tell these regulators apart" in entry.text for entry in result.notes)
+
+
+@pytest.mark.parametrize("senses", [False, True])
+def test_a_metabolite_regulates_its_own_enzyme_only_if_it_does(senses):
+    """A drug induces an enzyme, whose product may repress it. The supply differs by condition."""
+    random, tables = np.random.default_rng(0), []
+    for name, period, supply in [("a", 9, 0.0), ("b", 5, 0.8), ("c", 7, 0.4)]:
+        time = np.linspace(0, 12, 21)
+
+        def drug(t, period=period):
+            return 1 + np.sin(2 * np.pi * t / period)
+
+        def rate(enzyme, t, drug=drug, supply=supply):
+            return 1 + drug(t) - enzyme - senses * (enzyme + supply)
+
+        enzyme = odeint(rate, 0, time)[:, 0]
+        levels = random.normal(np.c_[enzyme, np.cos(time / period), enzyme + supply], 0.02)
+        table = pd.DataFrame(levels, columns=["enzyme", "bystander", "product"])
+        tables.append(table.assign(time=time, condition=name, drug=drug(time)))
+    table = pd.concat(tables, ignore_index=True)
+    result = minie_jax.infer(
+        table.drop(columns="product"),
+        bulk=True,
+        perturbation="drug",
+        metabolites=table[["time", "condition", "product"]],
+        reactions=pd.DataFrame({"source": ["enzyme"], "target": ["product"]}),
+        chains=4,
+        samples=100,
+    )
+    loop = by_edge(result).loc[("product", "enzyme")]
+    assert (loop["score"] > 0.5) == senses
+    assert not senses or loop["sign"] == -1
+
+
+def test_a_population_that_splits_is_followed_down_both_branches():
+    """A and B rise on one branch and fall on the other, so that their means say nothing."""
+    random, time = np.random.default_rng(0), np.repeat(np.arange(7), 120)
+    fate, age = random.choice([-1, 1], len(time)), random.normal(time, 0.25)
+    early, late = np.clip(age - 1, 0, 2), np.clip(age - 2, 0, 3)
+    cells = random.normal(np.c_[fate * early, fate * late, age / 3], 0.15)
+    result = minie_jax.infer(
+        pd.DataFrame(cells, columns=list("ABC")).assign(time=time), chains=2, warmup=10, samples=10
+    )
+    ends = result.trajectories.xs(6, level="time")["B"]
+    np.testing.assert_allclose(sorted(ends), [-3, 3], atol=0.2)
+    branch = result.pseudotime.groupby("time")["branch"].agg(set)
+    assert (branch[0], branch[6]) == ({"1+2"}, {"1", "2"})
+    left_out = result.problem.layout.forks()
+    assert left_out.sum() == 2 * result.problem.layout.steps
+    assert not result.problem.model.counted[:, left_out].any()

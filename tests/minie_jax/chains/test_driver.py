@@ -6,6 +6,8 @@ import pytest
 from minie_jax.chains import driver
 from minie_jax.chains.driver import Schedule, run_chains
 
+FEWEST = driver.SAMPLERS["collapsed"].samples[0]
+
 
 @pytest.fixture(scope="module")
 def model(infer_motif):
@@ -26,7 +28,7 @@ def test_a_chain_depends_only_on_the_seed_and_its_number(model, monkeypatch):
 def test_chains_batched_as_on_a_gpu_give_the_same_probabilities(model, monkeypatch):
     schedule = Schedule(seed=0, chains=4, warmup=3, samples=3)
     looped = run_chains(model, schedule).by_chain()
-    monkeypatch.setattr(driver, "_blocks", lambda _: driver.Blocks(chains=4, targets=2))
+    monkeypatch.setattr(driver, "_blocks", lambda _: (4, 2))
     np.testing.assert_allclose(run_chains(model, schedule).by_chain(), looped, atol=1e-4)
 
 
@@ -51,8 +53,8 @@ def test_errors_predict_the_scatter_between_seeds(model):
 
 def test_sampling_stops_early_once_the_errors_are_small(model, monkeypatch):
     monkeypatch.setattr(driver, "ERROR_GOAL", 0.5)
-    assert run_chains(model, Schedule(0, chains=4, warmup=10, samples=None)).samples == 100
-    assert driver.sample_budget(model) > 100
+    assert run_chains(model, Schedule(0, chains=4, warmup=10, samples=None)).samples == FEWEST
+    assert driver.sample_budget(model, "collapsed") > FEWEST
 
 
 def test_broken_factors_are_counted_and_never_reach_the_output(model):

@@ -1,39 +1,80 @@
-import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 from scipy.stats import multivariate_normal
 
-from minie_jax.model.dynamics import EMPTY, inputs_of, log_likelihood
+from minie_jax.model.dynamics import EMPTY, increments, log_density, log_likelihood
 from minie_jax.model.grid import Grid
+from minie_jax.model.increments import by_features, exactly, kernel_features
 from minie_jax.model.regulators import Regulators, lagged
 
-RATES = [5.0, 0.4, 1e-3, 1.3, 0.02]
-RELEVANCES = [0.7, 2.0, 5.0]
+RATES = [5.0, 0.4, 1e-3, 1.3, 0.02, 2.5]
+SIGNS, RELEVANCES = [1, -1, -1], [0.7, 2.0, 5.0]
 PARAMETERS = np.log(RATES + RELEVANCES)
+
+
+def described(parents):
+    return {p: (s, h) for p, s, h in zip(parents, SIGNS, RELEVANCES, strict=True) if p != EMPTY}
 
 
 @pytest.mark.parametrize("parents", [[EMPTY] * 3, [EMPTY, 2, EMPTY], [1, 0, 2]])
 def test_the_likelihood_matches_the_equations(small_target, parents):
-    relevances = {p: h for p, h in zip(parents, RELEVANCES, strict=True) if p != EMPTY}
-    value = log_likelihood(*small_target.arrays(), jnp.array(parents), jnp.array(PARAMETERS))
-    assert float(value) == pytest.approx(small_target.by_the_equations(relevances, RATES), abs=1e-9)
+    wiring = small_target.wiring(parents, SIGNS, stimulated=[False, True])
+    value = log_likelihood(*small_target.arrays(), wiring, jnp.array(PARAMETERS))
+    expected = small_target.by_the_equations(described(parents), RATES, stimulated=[0, 1])
+    assert float(value) == pytest.approx(expected, abs=1e-9)
+
+
+def expanded_kernel(x, z):
+    products = 2 * x * z
+    series = 1 + products.sum() + products.sum() ** 2 / 2 + (products**3).sum() / 6
+    return np.exp(-x @ x - z @ z) * series
+
+
+@pytest.mark.parametrize("series", [(0, 1), (1,)])
+def test_the_filter_of_long_courses_matches_the_equations_with_its_kernel(small_target, series):
+    arrays = small_target.arrays(counted=np.isin(np.arange(11) >= 6, series))
+    wiring = small_target.wiring([1, 0, 2], SIGNS, stimulated=[False, True])
+    u = increments(*arrays, wiring, jnp.array(PARAMETERS))
+    value = log_density(u, by_features(arrays[0], u, u.values[:, None]))
+    expected = small_target.by_the_equations(
+        described([1, 0, 2]), RATES, series, stimulated=[0, 1], kernel=expanded_kernel
+    )
+    assert float(value) == pytest.approx(expected, abs=1e-9)
+
+
+def test_both_ways_give_the_same_products_when_there_is_no_kernel_to_expand(small_target):
+    grid, *data = small_target.arrays()
+    wiring = small_target.wiring([EMPTY] * 3, stimulated=[True, False])
+    u = increments(grid, *data, wiring, jnp.array(PARAMETERS))
+    columns = jnp.array(small_target.levels.T)
+    exact, filtered = (way(grid, u, columns, columns**2) for way in (exactly, by_features))
+    np.testing.assert_allclose(filtered.dot(*filtered.columns), exact.dot(*exact.columns))
+
+
+def test_the_features_approach_the_kernel_over_a_genes_range():
+    x = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 200))
+    features = np.array(kernel_features(list(x)))
+    exact = np.exp(-((x[:, :, None] - x[:, None]) ** 2).sum(axis=0))
+    assert abs(features.T @ features - exact).max() < 0.06
 
 
 def test_a_knocked_out_series_is_as_if_never_measured(small_target):
     arrays = small_target.arrays(counted=np.arange(11) >= 6)
-    value = log_likelihood(*arrays, jnp.array([0, EMPTY, EMPTY]), jnp.array(PARAMETERS))
-    assert float(value) == pytest.approx(small_target.by_the_equations({0: 0.7}, RATES, series=[1]))
+    value = log_likelihood(*arrays, small_target.wiring([0, EMPTY, EMPTY]), jnp.array(PARAMETERS))
+    expected = small_target.by_the_equations({0: (1, 0.7)}, RATES, series=[1])
+    assert float(value) == pytest.approx(expected)
 
 
 def test_the_trajectory_is_truly_integrated_out(small_target):
     """Step the SDE forwards from a vague start, and take the density of what is measured."""
-    a, gamma, q, rho, _ = RATES
+    a, gamma, q, rho, *_ = RATES
     grid, vague = Grid.of(small_target.time, small_target.series), 1e6
-    small_target.spread[:] = 1
+    small_target.spread[:], small_target.level[:] = 1, 0
     x, step = small_target.levels[0], grid.length
     drift = gamma * np.exp(-0.7 * (x[:, None] - x) ** 2) + 1
+    drift += np.exp(-(grid.elapsed[:, None] + grid.elapsed) / 0.05) / 4
     kicks = (a**2 + 4) * (np.outer(step, step) * drift + np.diag(q * step))
     response, memory = np.zeros((13, 11)), np.zeros((13, 2))
     memory[[0, 7], [0, 1]] = 1
@@ -43,18 +84,22 @@ def test_the_trajectory_is_truly_integrated_out(small_target):
         response[n + 1, k] = 1 / (1 + a * step[k] / 2)
     covariance = response @ kicks @ response.T + vague * memory @ memory.T
     covariance += np.diag(rho * small_target.variance)
-    expected = multivariate_normal.logpdf(small_target.mean, cov=covariance) + np.log(
-        2 * np.pi * vague
-    )
+    mean = response @ (0.7 * step * np.sqrt((a**2 + 4) * gamma * 0.7) * x)
+    expected = multivariate_normal.logpdf(small_target.mean, mean, covariance)
+    expected = 0.7 * (expected + np.log(2 * np.pi * vague))
 
     parameters = jnp.array(PARAMETERS).at[4].set(-np.inf)
-    value = log_likelihood(*small_target.arrays(), jnp.array([0, EMPTY, EMPTY]), parameters)
+    value = log_likelihood(
+        *small_target.arrays(), small_target.wiring([0, EMPTY, EMPTY]), parameters
+    )
     assert float(value) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_failed_factor_gives_minus_infinity(small_target):
     small_target.variance *= -1
-    value = log_likelihood(*small_target.arrays(), jnp.array([0, 1, 2]), jnp.array(PARAMETERS))
+    value = log_likelihood(
+        *small_target.arrays(), small_target.wiring([0, 1, 2]), jnp.array(PARAMETERS)
+    )
     assert value == -np.inf
 
 
@@ -80,16 +125,14 @@ def test_the_lag_solves_its_equation_afresh_in_each_series(small_target, lag):
     )
 
 
-def test_a_target_sees_neither_itself_in_a_metabolite_nor_a_knocked_out_gene(small_target):
-    grid, _, target = small_target.arrays()
+def test_a_knocked_out_gene_is_off_as_a_regulator_and_as_an_enzyme(small_target):
+    grid = small_target.arrays()[0]
     genes = jnp.array([small_target.mean, small_target.time])
     knocked_out = np.array([[False] * 13, small_target.series == 1])
     gamma = jnp.array([[2.0, 3.0]])
     regulators = Regulators(
         jnp.arange(2), knocked_out, jnp.array([0, -1.0]), gamma, jnp.ones((1, 13))
     )
-    own = (grid.middle(genes[0]), jnp.array([0, 0, 2.0]))
-    target = eqx.tree_at(lambda t: (t.own_level, t.own_share), target, own)
-    seen = inputs_of(target, regulators.inputs(grid, genes, 0.0), jnp.array([1, 2]))
-    other = grid.middle(np.where(knocked_out[1], -1, genes[1]))
-    np.testing.assert_allclose(seen, [other, 3 * other + 1], atol=1e-9)
+    first, second = grid.middle(genes[0]), grid.middle(np.where(knocked_out[1], -1, genes[1]))
+    expected = [first, second, 2 * first + 3 * second + 1]
+    np.testing.assert_allclose(regulators.levels(grid, genes, 0.0), expected, atol=1e-9)

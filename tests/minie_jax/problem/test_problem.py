@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from minie_jax.model.dynamics import EMPTY
+from minie_jax.presets import Options
 from minie_jax.problem.expression import counts_molecules, group_means, zero_weights
 from minie_jax.problem.knowledge import choose_candidates, read_knockouts
 from minie_jax.problem.layout import lay_out
@@ -50,7 +51,7 @@ def test_uneven_captures_are_subdivided_within_each_condition():
     course = course_of(
         time=np.repeat([0, 3, 12, 0, 6], 10), condition=np.repeat(["a", "b"], [30, 20])
     )
-    layout = lay_out(course, bulk=False)
+    layout = lay_out(course, Options(), bulk=False)
     np.testing.assert_allclose(layout.time, [0, 1, 2, 3, 6, 9, 12, 0, 2, 4, 6])
     np.testing.assert_allclose(layout.time[layout.node], course.time[layout.sample])
     np.testing.assert_allclose(layout.at_nodes(course.time[:, None])[:, 0], layout.time)
@@ -59,15 +60,15 @@ def test_uneven_captures_are_subdivided_within_each_condition():
 
 def test_bulk_samples_need_saying():
     course = course_of(time=[0, 0, 1, 5, 5, 5])
-    assert np.bincount(lay_out(course, bulk=True).node).tolist() == [2, 1, 3]
+    assert np.bincount(lay_out(course, Options(), bulk=True).node).tolist() == [2, 1, 3]
     with pytest.raises(InputError, match="--bulk"):
-        lay_out(course, bulk=False)
+        lay_out(course, Options(), bulk=False)
 
 
 def test_a_trunk_that_two_branches_share_counts_once():
     age, fate = np.linspace(0, 1, 600), np.arange(600) % 2
     order = pd.DataFrame({b: np.where((age < 0.5) | (fate == b), age, np.nan) for b in (0, 1)})
-    layout = lay_out(course_of(600, pseudotime=order), bulk=False)
+    layout = lay_out(course_of(600, pseudotime=order), Options(), bulk=False)
     repeated = layout.start[layout.repeated_intervals()]
     assert set(layout.series[repeated]) == {1}
     assert layout.time[repeated + 1].max() == pytest.approx(0.5, abs=0.04)
@@ -80,12 +81,12 @@ def prior_of(*rows):
 
 def test_regulators_and_prior_edges():
     prior = prior_of(("a", "B", 0), ("C", "A", 1), ("m", "C", 0.9))
-    candidates = choose_candidates(course_of(time=[0, 1, 2]), ["m"], ["A"], prior)
+    candidates = choose_candidates(course_of(time=[0, 1, 2]), ["m"], ["A"], prior, Options())
     assert candidates.sources == {"A": "gene", "C": "gene", "m": "metabolite"}
     assert candidates.listed.astype(int).tolist() == [[0, 1, 1], [1, 0, 1], [1, 0, 1]]
     assert candidates.pinned(1).tolist() == [[1, EMPTY], [EMPTY, EMPTY], [EMPTY, EMPTY]]
-    assert candidates.log_odds()[1, 0] == -np.inf
-    assert candidates.log_odds()[2, 2] == pytest.approx(np.log(9))
+    assert candidates.log_odds()[1, :, 0].tolist() == [-np.inf] * 2
+    assert np.exp(candidates.log_odds()[2, :, 2]).sum() == pytest.approx(9)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def test_regulators_and_prior_edges():
 )
 def test_contradictory_knowledge_is_refused(metabolites, prior, message):
     with pytest.raises(InputError, match=message):
-        choose_candidates(course_of(time=[0, 1, 2]), metabolites, None, prior)
+        choose_candidates(course_of(time=[0, 1, 2]), metabolites, None, prior, Options())
 
 
 def test_knockouts_are_matched_by_name():

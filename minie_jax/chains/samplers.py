@@ -1,0 +1,67 @@
+"""The two samplers, as the driver sees them: their moves, their cost and how long they run."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from minie_jax.chains import collapsed, joint
+from minie_jax.chains.model import Model, Tally
+from minie_jax.model.increments import MOST_EXACT_INTERVALS
+
+
+class Sampler(NamedTuple):
+    """A state is a pytree with `node`, the cells' places on the grid."""
+
+    start: Callable[[Model, np.random.Generator], Any]
+    iterate: Callable[[jax.Array, Any, Model, jax.Array, int], tuple[Any, Tally]]
+    draws: Callable[[Any], dict[str, np.ndarray]]
+    moves: tuple[str, ...]  # those whose acceptance is tallied
+    thinning: int  # iterations in one compiled call; the state after each call is kept
+    samples: tuple[int, int]  # the least and the greatest budget of a chain
+    work: Callable[[Model], float]  # of an iteration, as a share of a chain's allowance
+
+
+def _factoring(intervals: int) -> float:
+    """Estimate the microseconds of one exact likelihood on one core."""
+    return 6 + intervals**2 * (intervals + 300) / 50_000
+
+
+def _collapsed_work(model: Model) -> float:
+    (targets, slots), sources = model.edge_prior.pinned.shape, model.edge_prior.log_odds.shape[-1]
+    intervals = len(model.grid.start)
+    if intervals <= MOST_EXACT_INTERVALS:
+        likelihood, column = _factoring(intervals), intervals * (intervals + 60) / 12_000
+    else:
+        likelihood, column = 10 + model.grid.lanes.size / 3, model.grid.lanes.size / 60
+    microseconds = targets * ((5 + 5 * slots) * likelihood + 2 * slots * sources * column)
+    if model.placement is not None:
+        microseconds += model.placement.terms.size * len(model.grid.time) / 20_000
+    return microseconds / 2.3e6
+
+
+def _joint_work(model: Model) -> float:
+    return 7 * len(model.counted) * _factoring(len(model.grid.start)) / 10e6
+
+
+SAMPLERS = {
+    "collapsed": Sampler(
+        collapsed.start,
+        collapsed.iterate,
+        collapsed.draws,
+        collapsed.MOVES,
+        thinning=10,
+        samples=(40, 1_000),
+        work=_collapsed_work,
+    ),
+    "joint": Sampler(
+        joint.start,
+        joint.iterate,
+        joint.draws,
+        joint.MOVES,
+        thinning=100,
+        samples=(2_000, 10_000),
+        work=_joint_work,
+    ),
+}

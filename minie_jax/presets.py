@@ -1,0 +1,58 @@
+"""The options that a preset sets. Light to import, so that --help is quick."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from omicnets.errors import require_choice, require_number, require_whole_number
+
+Preset = Literal["default", "paper"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a problem is modelled and sampled."""
+
+    sampler: Literal["collapsed", "joint"] = "collapsed"
+    steps: int = 3  # the most grid intervals between two sampling times
+    self_inputs: bool = False  # whether a gene may be among its own parents
+    follow_metabolites: bool = True  # whether what Γ misses of a metabolite's course is added back
+    cofluctuation: bool = True
+    branches: bool = True
+    max_parents: int = 4
+    expected_parents: float = 1.5
+    age_spread: float = 1 / 3  # of a cell's age around its capture time, in sampling intervals
+    warmup: int = 40
+
+
+PRESETS = {
+    "default": Options(),
+    "paper": Options(
+        sampler="joint",
+        steps=4,
+        self_inputs=True,
+        follow_metabolites=False,
+        cofluctuation=False,
+        branches=False,
+        max_parents=8,
+        expected_parents=1.0,
+        warmup=3_000,
+    ),
+}
+
+
+def choose_options(preset: str, **given: object) -> Options:
+    """Take a preset's options, but for those that are given and not None, and check them."""
+    require_choice("--preset", preset, tuple(PRESETS))
+    changes = {name: value for name, value in given.items() if value is not None}
+    options = replace(PRESETS[preset], **changes)  # type: ignore[arg-type]
+    return replace(
+        options,
+        cofluctuation=bool(options.cofluctuation),
+        branches=bool(options.branches),
+        max_parents=require_whole_number("--max-parents", options.max_parents, least=1),
+        expected_parents=require_number(
+            "--expected-parents", options.expected_parents, least=0.001, most=100
+        ),
+        age_spread=require_number("--age-spread", options.age_spread, least=0.001, most=10),
+        warmup=require_whole_number("--warmup", options.warmup, least=0),
+    )

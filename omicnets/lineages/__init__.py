@@ -1,0 +1,1 @@
+"""Where a population of cells splits, and which cells go which way."""
