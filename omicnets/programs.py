@@ -35,7 +35,8 @@ class Stepper:
         """Compile for arguments like these. What is not the state comes back as its leaves."""
         leaves, structure = jax.tree.flatten(examples)
         shapes = tuple(jax.ShapeDtypeStruct(t.shape, t.dtype) for t in map(jax.typeof, leaves))
-        compiled, state = self._compiled(structure, shapes), jax.tree.structure(examples[-1])
+        compiled = self._compiled(structure, shapes)
+        state: Any = jax.tree.structure(examples[-1])
 
         def call(*arguments: Any) -> tuple[Any, list[jax.Array]]:
             results = compiled(*jax.tree.leaves(arguments))

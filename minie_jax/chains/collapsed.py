@@ -1,31 +1,29 @@
 """The default sampler, which integrates each target's trajectory out: its moves, in order."""
 
 from dataclasses import replace
+from functools import partial
 
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-import numpyro.distributions as dist
 
 from minie_jax.chains.model import Model, Tally
+from minie_jax.chains.sweep import parameters_in_use, sweep_target
 from minie_jax.model import priors
 from minie_jax.model.cofluctuation import z_scores
 from minie_jax.model.dynamics import EMPTY, Inputs, Target, Wiring, log_likelihood
-from minie_jax.model.grid import Grid
 from minie_jax.model.measurement import NodeSums
 from minie_jax.samplers import population
 from minie_jax.samplers.cofluctuation import draw_evidence
 from minie_jax.samplers.lag import redraw_lag
 from minie_jax.samplers.pseudotime import draw_nodes
-from minie_jax.samplers.random_walk import Walker, walk
-from minie_jax.samplers.stimulus import redraw_stimuli
-from minie_jax.samplers.topology import EdgePrior, redraw_slot
+from minie_jax.samplers.random_walk import Walker
+from minie_jax.samplers.topology import EdgePrior
 from minie_jax.samplers.trajectory import Trajectories, draw_trajectories
 from omicnets.runtime import vmap_in_blocks
 
 MOVES = ("gene_parameters", "shared_parameters")
-_WALKS_PER_SLOT = 2
 
 
 class State(eqx.Module):
@@ -96,15 +94,16 @@ def iterate(
         return Inputs.of(grid, levels, shared)
 
     shared = state.shared.position
-    common = {
-        "grid": grid,
-        "inputs": inputs_at(shared),
-        "shared": shared,
-        "stimulus_log_odds": population.draw_log_odds(keys[4], state.wiring.stimulated.ravel()),
-        "tuning": tuning,
-        "bulk": model.bulk,
-    }
-    wiring, parameters, tally = vmap_in_blocks(lambda *each: sweep_target(*each, **common), block)(
+    sweep = partial(
+        sweep_target,
+        grid=grid,
+        inputs=inputs_at(shared),
+        shared=shared,
+        stimulus_log_odds=population.draw_log_odds(keys[4], state.wiring.stimulated.ravel()),
+        tuning=tuning,
+        bulk=model.bulk,
+    )
+    wiring, parameters, tally = vmap_in_blocks(sweep, block)(
         keys[8:], state.wiring, state.parameters, targets, edge_prior
     )
 
@@ -119,7 +118,7 @@ def iterate(
         parameters.log_likelihood,
         lambda lag: log_likelihoods(parameters.position, shared.at[priors.LAG].set(lag)),
     )
-    in_use = _in_use(wiring.parents, bulk=True)
+    in_use = parameters_in_use(wiring.parents)
     shared = population.draw_means(keys[6], shared, parameters.position, in_use)
     walker, shifted, info = population.shift_together(
         keys[7],
@@ -149,67 +148,6 @@ def targets_of(model: Model, sums: NodeSums, trajectories: Trajectories) -> Targ
         level=mean * model.bulk,
         counted=model.counted,
     )
-
-
-def sweep_target(
-    key: jax.Array,
-    wiring: Wiring,
-    parameters: Walker,
-    target: Target,
-    edge_prior: EdgePrior,
-    *,
-    grid: Grid,
-    inputs: Inputs,
-    shared: jax.Array,
-    stimulus_log_odds: jax.Array,
-    tuning: jax.Array,
-    bulk: bool,
-) -> tuple[Wiring, Walker, Tally]:
-    """Redraw one target's stimuli, and then each slot, with walks on its parameters between."""
-    slots = len(wiring.parents)
-    keys = jax.random.split(key, (slots + 1, 2))
-    prior = priors.target_prior(shared, slots)
-    data = {"grid": grid, "inputs": inputs, "target": target}
-    wiring = redraw_stimuli(
-        keys[-1, 0], wiring, parameters.position, log_odds=stimulus_log_odds, **data
-    )
-
-    def visit(
-        carry: tuple[Wiring, Walker], at: tuple[jax.Array, jax.Array]
-    ) -> tuple[tuple[Wiring, Walker], Tally]:
-        (wiring, walker), (slot, keys) = carry, at
-        wiring, position, drawn = redraw_slot(
-            keys[0],
-            slot,
-            wiring,
-            walker.position,
-            edge_prior=edge_prior,
-            relevance_prior=dist.Normal(prior.loc[-1], prior.scale[-1], validate_args=False),
-            **data,
-        )
-        walker, walked = walk(
-            keys[1],
-            Walker(position, walker.log_step, drawn.log_likelihood),
-            lambda position: log_likelihood(grid, inputs, target, wiring, position),
-            prior,
-            free=jnp.tile(_in_use(wiring.parents, bulk), (_WALKS_PER_SLOT, 1)),
-            tuning=tuning,
-        )
-        failures = drawn.failures + walked.failures
-        return (wiring, walker), Tally(
-            drawn.inclusion, drawn.sign, walked.acceptance / slots, failures
-        )
-
-    visits = (jnp.arange(slots), keys[:-1])
-    (wiring, parameters), tallies = jax.lax.scan(visit, (wiring, parameters), visits)
-    return wiring, parameters, jax.tree.map(lambda each: each.sum(axis=0), tallies)
-
-
-def _in_use(parents: jax.Array, bulk: bool) -> jax.Array:
-    """Mark the parameters that the likelihood depends on."""
-    rates = bulk | (jnp.arange(priors.RATES) != priors.NOISE_RATIO)
-    rates = jnp.broadcast_to(rates, (*parents.shape[:-1], priors.RATES))
-    return jnp.concatenate([rates, parents != EMPTY], axis=-1)
 
 
 def _edge_prior(

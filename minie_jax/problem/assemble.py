@@ -89,11 +89,12 @@ def assemble(
     if metabolites is not None:
         assert course.time is not None
         enzymes = _mean_activity(course, course.time, layout, expression, knockouts)
+        follow = options.follow_metabolites or reactions is None  # or they would be flat
         mapping = fit_mapping(
             metabolites,
             enzymes * expression.scale + expression.centre,
             reactions,
-            follow=options.follow_metabolites,
+            follow=follow,
         )
         clock = layout.at_nodes(course.time[:, None])[:, 0]
         rest = mapping.unmapped(layout.nodes["condition"].to_numpy(), clock)

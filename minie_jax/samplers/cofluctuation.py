@@ -50,7 +50,7 @@ def draw_evidence(
     present = jnp.where(edges != 0, gain + log_agreement(scores, edges), 0)
     upper = jnp.triu(jnp.log(uniform / (1 - uniform)), 1)
     owns = (present - present.T + upper - upper.T > 0) | ~allowed.T
-    evidence = gain[:, None] + log_agreement(scores[:, None], SIGNS[:, None])
+    evidence = gain[:, None] + log_agreement(scores[:, None], jnp.asarray(SIGNS)[:, None])
     # A score's sign counts as far as the edge is needed to explain the score.
     votes = -jnp.sign(scores) * jnp.expm1(-jnp.maximum(gain, 0))
     return jnp.where(owns[:, None], evidence, 0), owns * votes

@@ -105,7 +105,8 @@ def fluxes(state: jax.Array, release: jax.Array, timescale: float) -> tuple[jax.
             for sign in (1, -1)
         )
         on = 1 - math.prod(activators) if activators else 1
-        return FULL_LEVEL * on * math.prod(repressors) * (release if target == "Glucose" else 1)
+        level = FULL_LEVEL * jnp.where(target == "Glucose", release, 1)
+        return level * on * math.prod(repressors)
 
     settled = jnp.array([*map(drive, GENES), *mrna, *map(drive, METABOLITES)])
     speed = np.array([MRNA_DECAY] * len(GENES) + PROTEIN_DECAY + [timescale] * len(METABOLITES))

@@ -26,7 +26,9 @@ def test_the_motif_is_recovered_with_its_signs_rates_and_mapping(motif, infer_mo
     assert len(result.network) == 12
     assert result.network.edges["sign"].isin([-1, 1]).all()
     np.testing.assert_allclose(result.mapping, [[0.8, 0, 0], [0.4, 0.8, 0]], atol=0.1)
-    np.testing.assert_allclose(result.genes["decay"], 0.5, atol=0.25)
+    low, high = np.quantile(result.draws["decay"] / 10, [0.02, 0.98], axis=(0, 1))
+    assert ((low < 0.5) & (low < result.genes["decay"]) & (high > 0.5)).all()
+    np.testing.assert_allclose(np.log(result.genes["decay"]), np.log(0.5), atol=0.5)
     assert result.lag < 0.2
     measured = motif.expression.join(motif.samples).groupby(["condition", "time"]).mean()
     measured = measured.join(motif.metabolites.groupby(["condition", "time"]).mean())
