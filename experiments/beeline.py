@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 import minie_jax
 from minie_jax.presets import Preset
 from omicnets.commands import jax_command
+from omicnets.errors import require_choice
 from omicnets.report.style import panel_grid, styled
 
 SYNTHETIC = ["dyn-LI", "dyn-CY", "dyn-LL", "dyn-BF", "dyn-BFC", "dyn-TF"]
@@ -63,6 +64,8 @@ def main(
     """Score three replicates of each network."""
     rows = []
     with jax_command():
+        for network in networks or []:
+            require_choice("NETWORK", network, (*SYNTHETIC, *CURATED))
         for network in networks or SYNTHETIC + CURATED:
             for replicate in "123":
                 folder = DATA / "beeline" / network / replicate

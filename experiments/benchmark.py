@@ -20,6 +20,8 @@ import typer
 from common import DATA, accuracy, by_correlation
 
 import omicnets
+from omicnets.commands import exit_on_bad_input
+from omicnets.errors import require_choice
 from omicnets.io.results import write_table
 from omicnets.notes import keep_notes
 
@@ -105,6 +107,9 @@ def main(
     out: Path = Path("results/benchmark"),
 ) -> None:
     """Write a table for each suite, and print it with its means."""
+    with exit_on_bad_input():
+        for name in suites or []:
+            require_choice("SUITE", name, tuple(SUITES))
     for name in suites or SUITES:
         suite = SUITES[name]
         with tempfile.TemporaryDirectory() as cache:

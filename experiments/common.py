@@ -1,9 +1,11 @@
 """What the experiments share: their data and options, scoring, and a table with its figure."""
 
+from __future__ import annotations  # so that JAX is not imported before its cache is set
+
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,8 +21,6 @@ from omicnets.report.style import series_colour, styled
 DATA = Path(os.environ.get("OMICNETS_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RESULTS = Path("results/experiments")
 MEASURES = {"auroc": "AUROC", "average_precision": "Average precision"}
-
-Datasets = Annotated[int, typer.Option(min=1, help="How many to simulate, with seeds from 0.")]
 
 
 def infer(data: minie_jax.Dataset, **options: Any) -> minie_jax.Result:

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import pandas as pd
 import typer
-from common import MEASURES, RESULTS, Datasets, accuracy, draw_by_group, infer, publish
+from common import MEASURES, RESULTS, accuracy, draw_by_group, infer, publish
 from matplotlib.figure import Figure
 
 import minie_jax
@@ -31,7 +31,11 @@ FACTORS: dict[str, tuple[str, list[float], float]] = {
 }
 OF_THE_EXPERIMENT = ("timescale", "cells", "times")
 
-simulate = cache(minie_jax.simulate_curated)
+
+@cache
+def simulate(**design: Any) -> "minie_jax.Dataset":
+    """Simulate each design once."""
+    return minie_jax.simulate_curated(**design)
 
 
 @cache
@@ -57,7 +61,7 @@ def plot(table: pd.DataFrame) -> Figure:
 
 def main(
     factors: Annotated[list[str] | None, typer.Argument(help=", ".join(FACTORS))] = None,
-    datasets: Datasets = 2,
+    datasets: Annotated[int, typer.Option(min=1, help="For each level, with seeds from 0.")] = 3,
     out: Path = RESULTS,
 ) -> None:
     """Score each level of each factor."""

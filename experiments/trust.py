@@ -63,7 +63,8 @@ def plot(table: pd.DataFrame, edges: pd.DataFrame) -> Figure:
     calibration.set(xlabel="Mean score", ylabel="Share that is true", ylim=(0, 1.03))
     calibration.legend()
     draw_by_group(checks, table, "check", ["value"])
-    checks.tick_params("x", labelrotation=30, labelrotation_mode="xtick")
+    for label in checks.get_xticklabels():
+        label.set(rotation=30, ha="right")
     return figure
 
 

@@ -22,7 +22,7 @@ _CPU_OPTIONS = {
 class Stepper:
     """A function whose last argument is a state, and which gives the next state and more.
 
-    Where JAX keeps compiled programs, the traced one is kept beside them.
+    Where JAX keeps compiled programs for a CPU, the traced one is kept beside them.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -49,8 +49,8 @@ class Stepper:
             return jax.tree.leaves(self._function(*structure.unflatten(leaves)))
 
         program: Callable[..., Any] = flat
-        if folder := jax.config.jax_compilation_cache_dir:  # type: ignore[attr-defined]
-            settings = (jax.__version__, jax.default_backend(), jax.config.jax_default_prng_impl)  # type: ignore[attr-defined]
+        if on_cpu() and (folder := jax.config.jax_compilation_cache_dir):  # type: ignore[attr-defined]
+            settings = (jax.__version__, jax.config.jax_default_prng_impl)  # type: ignore[attr-defined]
             identity = repr(
                 (self._function.__qualname__, self._source, settings, structure, shapes)
             )

@@ -11,6 +11,7 @@ import numpy as np
 _LEAST_MEMBER, _SETTLED, _LEAST_GROUP = 0.05, 0.9, 0.8
 _STANDING_IN = 2.0  # how much likelier a member is when the others are absent
 _MOST_MEMBERS = 6
+_FEWEST_DRAWS = 3  # of a member: in a very short run, any few sources would cover every draw
 
 
 class Rivals(NamedTuple):
@@ -36,7 +37,7 @@ def find_rivals(parents: np.ndarray, listed: np.ndarray) -> list[Rivals]:
 def _groups(present: np.ndarray) -> Iterator[tuple[list[int], float]]:
     """Grow a group from each doubtful source, by whichever best fills the draws that it misses."""
     shares = present.mean(axis=0)
-    free = (shares >= _LEAST_MEMBER) & (shares < _SETTLED)
+    free = (shares >= max(_LEAST_MEMBER, _FEWEST_DRAWS / len(present))) & (shares < _SETTLED)
     for first in np.argsort(-shares, kind="stable"):
         if not free[first]:
             continue

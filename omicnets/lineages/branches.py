@@ -87,9 +87,9 @@ def _pool_false_split(cells: np.ndarray, capture: np.ndarray, members: np.ndarra
 
 
 def _own_ground(cells: np.ndarray, now: np.ndarray, pair: np.ndarray) -> float:
-    """Give how often a cell's nearest in another capture is on its own branch, at the worst.
+    """Give how often a cell's nearest in another capture is on its own branch.
 
-    A cell on both counts half.
+    The worse of the pair is what counts, and a neighbour on both counts half.
     """
     others = thinned(np.flatnonzero(pair.any(axis=1) & ~now), _CELLS_SEARCHED)
     shares = []
