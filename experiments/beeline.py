@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 import typer
-from common import DATA, RESULTS, accuracy, by_correlation, draw_by_group, publish
+from common import DATA, RESULTS, accuracy, by_correlation, counting, draw_by_group, publish
 from matplotlib.figure import Figure
 
 import minie_jax
@@ -66,7 +66,7 @@ def main(
     with jax_command():
         for network in networks or []:
             require_choice("NETWORK", network, (*SYNTHETIC, *CURATED))
-        for network in networks or SYNTHETIC + CURATED:
+        for network in counting("BEELINE", networks or SYNTHETIC + CURATED):
             for replicate in "123":
                 folder = DATA / "beeline" / network / replicate
                 result = minie_jax.infer(**inputs(folder, binned, cells), preset=preset, quiet=True)

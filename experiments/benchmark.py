@@ -17,7 +17,7 @@ from typing import Annotated
 
 import pandas as pd
 import typer
-from common import DATA, accuracy, by_correlation
+from common import DATA, accuracy, by_correlation, counting
 
 import omicnets
 from omicnets.commands import exit_on_bad_input
@@ -113,7 +113,9 @@ def main(
     for name in suites or SUITES:
         suite = SUITES[name]
         with tempfile.TemporaryDirectory() as cache:
-            table = pd.DataFrame([measure(suite, folder, out, cache) for folder in suite.folders])
+            table = pd.DataFrame(
+                [measure(suite, folder, out, cache) for folder in counting(name, suite.folders)]
+            )
         write_table(out / f"{name}.tsv", table)
         table = table.set_index("data").astype(float)
         table.loc["mean"] = table.mean()

@@ -3,9 +3,9 @@
 from __future__ import annotations  # so that JAX is not imported before its cache is set
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,22 @@ from matplotlib.figure import Figure
 import minie_jax
 import omicnets
 from omicnets.io.results import write_table
+from omicnets.progress import progress
 from omicnets.report.style import series_colour, styled
 
 DATA = Path(os.environ.get("OMICNETS_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RESULTS = Path("results/experiments")
 MEASURES = {"auroc": "AUROC", "average_precision": "Average precision"}
+
+Item = TypeVar("Item")
+
+
+def counting(label: str, items: Sequence[Item]) -> Iterator[Item]:
+    """Go through the items, and show the time that is left."""
+    with progress(label, len(items)) as report:
+        for done, item in enumerate(items, 1):
+            yield item
+            report(done)
 
 
 def infer(data: minie_jax.Dataset, **options: Any) -> minie_jax.Result:

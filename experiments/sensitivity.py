@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import pandas as pd
 import typer
-from common import MEASURES, RESULTS, accuracy, draw_by_group, infer, publish
+from common import MEASURES, RESULTS, accuracy, counting, draw_by_group, infer, publish
 from matplotlib.figure import Figure
 
 import minie_jax
@@ -71,7 +71,7 @@ def main(
             require_choice("FACTOR", factor, tuple(FACTORS))
         for factor in factors or FACTORS:
             _, levels, default = FACTORS[factor]
-            for level in levels:
+            for level in counting(factor, levels):
                 change = {} if level == default else {factor: level}
                 rows += [
                     {"factor": factor, "level": f"{level:g}", "seed": seed} | score(seed, **change)

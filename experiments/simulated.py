@@ -1,6 +1,6 @@
 """The paper's results on its three simulated systems (its figures 2 to 5).
 
-    python experiments/simulated.py motif|curated|lac [--datasets N] [--preset paper]
+    python experiments/simulated.py motif|curated|lac [--datasets N] [--samples N] [--preset paper]
 
 `curated` is scored on its single cells, and again on their averages as bulk samples.
 """
@@ -14,6 +14,7 @@ from common import (
     MEASURES,
     RESULTS,
     accuracy,
+    counting,
     draw_by_group,
     draw_separation,
     infer,
@@ -48,16 +49,19 @@ def main(
         int | None, typer.Option(min=1, help="By default 100 of the motif, and otherwise 5.")
     ] = None,
     preset: Preset = "default",
+    samples: Annotated[int | None, typer.Option(help="As for minie infer.")] = None,
     out: Path = RESULTS,
 ) -> None:
     """Simulate a system many times, and score the network inferred from each."""
     rows, edges = [], []
     with jax_command():
-        for seed in range(datasets or DATASETS[system]):
+        for seed in counting(system, range(datasets or DATASETS[system])):
             data = getattr(minie_jax, f"simulate_{system}")(seed=seed)
-            results = {"single cells": infer(data, preset=preset)}
+            results = {"single cells": infer(data, preset=preset, samples=samples)}
             if system == "curated":
-                results["averaged"] = infer(data.averaged(), bulk=True, preset=preset)
+                results["averaged"] = infer(
+                    data.averaged(), bulk=True, preset=preset, samples=samples
+                )
             for form, result in results.items():
                 rows.append({"form": form, "seed": seed} | accuracy(result, data.truth))
                 edges.append(with_truth(result, data.truth).assign(form=form))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import typer
-from common import DATA, RESULTS, draw_by_group, publish, with_truth
+from common import DATA, RESULTS, counting, draw_by_group, publish, with_truth
 from matplotlib.figure import Figure
 
 import minie_jax
@@ -73,7 +73,7 @@ def main(out: Path = RESULTS) -> None:
     rows, edges = [], []
     with jax_command():
         for suite, stem in [("multiomic", "multiomic/"), ("dream4", "dream4/size10_")]:
-            for number in range(1, 6):
+            for number in counting(suite, range(1, 6)):
                 folder = DATA / f"{stem}{number}"
                 given = inputs(folder)
                 first, second = (minie_jax.infer(**given, seed=seed) for seed in (0, 1))
@@ -85,7 +85,7 @@ def main(out: Path = RESULTS) -> None:
                     given["data"] = given["data"].apply(np.random.default_rng(number).permutation)
                     best = minie_jax.infer(**given).network.edges["score"].max()
                     rows.append(("shuffled cells: best score", number, best))
-        for seed in range(5):
+        for seed in counting("unconnected", range(5)):
             scores = minie_jax.infer(unconnected_genes(seed), quiet=True).network.edges["score"]
             rows.append((f"unconnected: share above {LIKELY}", seed, (scores > LIKELY).mean()))
     pooled = pd.concat(edges)
