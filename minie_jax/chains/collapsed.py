@@ -42,9 +42,7 @@ def start(model: Model, random: np.random.Generator) -> State:
     genes, slots = pinned.shape
     shared = np.array(priors.shared_moments())[:, 0]
     shared[[priors.STIMULUS_END, priors.LAG]] = random.uniform([0.2, 0], [1, 0.1])
-    log_parameters = np.tile(
-        shared[np.minimum(np.arange(priors.RATES + slots), priors.RATES)], (genes, 1)
-    )
+    log_parameters = np.tile(shared[priors.family_of(slots)], (genes, 1))
     trajectories = np.zeros(model.sums.total.shape), np.full(genes, 0.02), np.full(genes, 0.01)
     stimulated = np.zeros((genes, model.grid.lanes.shape[1]), dtype=bool)
     return State(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import numpyro.distributions as dist
 
 
@@ -42,9 +43,9 @@ CONFOUNDED_SHARE = 0.3  # of genes, when the lag is judged
 LIKELIHOOD_POWER = 0.7  # no model of a mean over cells is exact, so its evidence is discounted
 
 
-def family_of(slots: int) -> jax.Array:
+def family_of(slots: int) -> np.ndarray:
     """Give the family of each of a target's log parameters."""
-    return jnp.minimum(jnp.arange(RATES + slots), RATES)
+    return np.minimum(np.arange(RATES + slots), RATES)
 
 
 def shared_moments() -> list[tuple[float, float]]:
