@@ -6,34 +6,20 @@ With --binned the pseudotime and its branches are withheld, and only 8 capture t
 """
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import numpy as np
 import pandas as pd
 import typer
-from common import DATA, RESULTS, accuracy, by_correlation, counting, draw_by_group, publish
+from common import RESULTS, accuracy, by_correlation, draw_by_group, publish
+from datasets import CURATED, SYNTHETIC, beeline
 from matplotlib.figure import Figure
 
 import minie_jax
 from minie_jax.presets import Preset
 from omicnets.commands import jax_command
 from omicnets.errors import require_choice
+from omicnets.progress import counting
 from omicnets.report.style import panel_grid, styled
-
-SYNTHETIC = ["dyn-LI", "dyn-CY", "dyn-LL", "dyn-BF", "dyn-BFC", "dyn-TF"]
-CURATED = ["mCAD", "VSC", "HSC", "GSD"]
-CAPTURES = 8
-
-
-def inputs(folder: Path, binned: bool, cells: int) -> dict[str, Any]:
-    """Read a random share of a replicate's cells, with their pseudotime or their capture."""
-    order = pd.read_csv(folder / "PseudoTime.csv", index_col=0)
-    order = order.sample(min(cells, len(order)), random_state=0)
-    data = pd.read_csv(folder / "ExpressionData.csv.gz", index_col=0)[order.index].T
-    if not binned:
-        return {"data": data, "pseudotime": order}
-    capture = np.minimum(order.max(axis=1) * CAPTURES // 1, CAPTURES - 1)
-    return {"data": data, "obs": pd.DataFrame({"time": capture})}
 
 
 @styled
@@ -67,16 +53,16 @@ def main(
         for network in networks or []:
             require_choice("NETWORK", network, (*SYNTHETIC, *CURATED))
         for network in counting("BEELINE", networks or SYNTHETIC + CURATED):
-            for replicate in "123":
-                folder = DATA / "beeline" / network / replicate
-                result = minie_jax.infer(**inputs(folder, binned, cells), preset=preset, quiet=True)
-                truth = folder / "refNetwork.csv"
+            for replicate in (1, 2, 3):
+                benchmark = beeline(network, replicate, binned=binned, cells=cells)
+                result = minie_jax.infer(**benchmark.inputs, preset=preset, quiet=True)
+                truth = benchmark.truth
                 baseline = by_correlation(result.problem.course, result.network.edges)
                 rows.append(
                     {
                         "suite": "curated" if network in CURATED else "synthetic",
                         "network": network,
-                        "replicate": replicate,
+                        "replicate": str(replicate),
                         **accuracy(result, truth),
                         "correlation": accuracy(baseline, truth)["average_precision"],
                     }

@@ -6,24 +6,22 @@ Each run is a whole command. A suite starts with an empty compile cache, so its 
 and the others, if they have its shape, do not. docs/benchmarks.md says where the data come from.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
 import typer
-from common import DATA, accuracy, by_correlation, counting
+from common import DATA, accuracy, by_correlation, run_command
+from datasets import REAL
 
 import omicnets
 from omicnets.commands import exit_on_bad_input
 from omicnets.errors import require_choice
 from omicnets.io.results import write_table
 from omicnets.notes import keep_notes
+from omicnets.progress import counting
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,6 @@ class Suite:
     matrix: str
     options: str
     truth: str = "truth.tsv"
-    scored: tuple[tuple[str, str | list[str]], ...] = ()  # where the truth covers only some pairs
 
 
 MULTIOMIC = (
@@ -49,51 +46,22 @@ SUITES = {
     "dream4-100": Suite([f"dream4/size100_{n}" for n in "123"], "expression.csv.gz", BULK),
     "irma": Suite(["irma"], "expression.csv", BULK),
     "scode": Suite(["scode-mESC", "scode-hESC"], "ExpressionData.csv.gz", CELLS, "refNetwork.csv"),
-    "semrau": Suite(
-        ["semrau"],
-        "ExpressionData.csv.gz",
-        CELLS,
-        "refNetwork.csv",
-        (("sources", ["Pou5f1", "Sox2", "Jarid2"]),),
-    ),
-    "thp1": Suite(
-        ["thp1"],
-        "ExpressionData.csv",
-        CELLS,
-        "refNetwork.csv",
-        (("sources", "genes_scored.txt"), ("targets", "genes_scored.txt")),
-    ),
+    "semrau": Suite(["semrau"], "ExpressionData.csv.gz", CELLS, "refNetwork.csv"),
+    "thp1": Suite(["thp1"], "ExpressionData.csv", CELLS, "refNetwork.csv"),
     "large": Suite(
         ["multiomic/large"], "expression.csv.gz", f"{MULTIOMIC} --chains 2 --samples 40"
     ),
 }
 
 
-def run_command(suite: Suite, folder: Path, out: Path, cache: str) -> dict[str, float]:
-    """Run the command, and measure what it costs."""
-    command = [str(Path(sys.executable).with_name("minie")), "infer", suite.matrix]
-    command += [*suite.options.split(), "--out", str(out), "--force", "--quiet"]
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, env=os.environ | {"XDG_CACHE_HOME": cache})
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"minie failed on {folder}")
-    return {
-        "seconds": time.perf_counter() - started,
-        "cpu_seconds": usage.ru_utime + usage.ru_stime,
-        "gigabytes": usage.ru_maxrss / 1e6,
-    }
-
-
 def measure(suite: Suite, name: str, out: Path, cache: str) -> dict[str, object]:
     """Run and score one data set."""
     folder, result = DATA / name, out.absolute() / name
-    costs = run_command(suite, folder, result, cache)
+    command = ["minie", "infer", suite.matrix, *suite.options.split()]
+    costs = run_command(command, folder, result, cache)
     edges = omicnets.Network.load(result).edges
     truth = folder / suite.truth
-    pairs = {
-        end: folder / names if isinstance(names, str) else names for end, names in suite.scored
-    }
+    pairs = REAL.get(name, {})
     with keep_notes(quiet=True):
         course = omicnets.load_time_course(
             folder / suite.matrix, obs=folder / suite.options.split()[1]

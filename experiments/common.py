@@ -3,9 +3,12 @@
 from __future__ import annotations  # so that JAX is not imported before its cache is set
 
 import os
-from collections.abc import Iterator, Sequence
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,22 +19,27 @@ from matplotlib.figure import Figure
 import minie_jax
 import omicnets
 from omicnets.io.results import write_table
-from omicnets.progress import progress
 from omicnets.report.style import series_colour, styled
 
 DATA = Path(os.environ.get("OMICNETS_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RESULTS = Path("results/experiments")
 MEASURES = {"auroc": "AUROC", "average_precision": "Average precision"}
 
-Item = TypeVar("Item")
 
-
-def counting(label: str, items: Sequence[Item]) -> Iterator[Item]:
-    """Go through the items, and show the time that is left."""
-    with progress(label, len(items)) as report:
-        for done, item in enumerate(items, 1):
-            yield item
-            report(done)
+def run_command(command: list[str], folder: Path, out: Path, cache: str) -> dict[str, float]:
+    """Run one of our commands in a folder, with this compile cache, and measure what it costs."""
+    command = [str(Path(sys.executable).with_name(command[0])), *command[1:]]
+    command += ["--out", str(out), "--force", "--quiet"]
+    started = time.perf_counter()
+    process = subprocess.Popen(command, cwd=folder, env=os.environ | {"XDG_CACHE_HOME": cache})
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command[0]} failed on {folder}")
+    return {
+        "seconds": time.perf_counter() - started,
+        "cpu_seconds": usage.ru_utime + usage.ru_stime,
+        "gigabytes": usage.ru_maxrss / 1e6,
+    }
 
 
 def infer(data: minie_jax.Dataset, **options: Any) -> minie_jax.Result:
@@ -50,14 +58,14 @@ def accuracy(
         "average_precision": scores.average_precision,
         "chance": scores.true_edges / scores.pairs,
         "signs_right": scores.sign_accuracy,
-        "largest_error": edges["error"].max(),
+        "largest_error": edges["error"].max() if "error" in edges else None,
     }
 
 
-def with_truth(result: minie_jax.Result, truth: pd.DataFrame | Path) -> pd.DataFrame:
+def with_truth(network: omicnets.Network, truth: pd.DataFrame | Path) -> pd.DataFrame:
     """Give the edges with the columns `true` and `true_sign`."""
     known = omicnets.Network.load(truth).edges[["source", "target", "sign"]].drop_duplicates()
-    edges = result.network.edges.merge(known.rename(columns={"sign": "true_sign"}), how="left")
+    edges = network.edges.merge(known.rename(columns={"sign": "true_sign"}), how="left")
     return edges.assign(true=edges["true_sign"].notna())
 
 

@@ -12,12 +12,13 @@ from typing import Annotated, Any
 
 import pandas as pd
 import typer
-from common import MEASURES, RESULTS, accuracy, counting, draw_by_group, infer, publish
+from common import MEASURES, RESULTS, accuracy, draw_by_group, infer, publish
 from matplotlib.figure import Figure
 
 import minie_jax
 from omicnets.commands import jax_command
 from omicnets.errors import require_choice
+from omicnets.progress import counting
 from omicnets.report.style import panel_grid, styled
 
 # Each factor's title, its levels, and its default.

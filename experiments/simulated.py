@@ -14,7 +14,6 @@ from common import (
     MEASURES,
     RESULTS,
     accuracy,
-    counting,
     draw_by_group,
     draw_separation,
     infer,
@@ -26,6 +25,7 @@ from matplotlib.figure import Figure
 import minie_jax
 from minie_jax.presets import Preset
 from omicnets.commands import jax_command
+from omicnets.progress import counting
 from omicnets.report.style import panel_grid, styled
 
 DATASETS = {"motif": 100, "curated": 5, "lac": 5}
@@ -64,7 +64,7 @@ def main(
                 )
             for form, result in results.items():
                 rows.append({"form": form, "seed": seed} | accuracy(result, data.truth))
-                edges.append(with_truth(result, data.truth).assign(form=form))
+                edges.append(with_truth(result.network, data.truth).assign(form=form))
     table, name = pd.DataFrame(rows), system if preset == "default" else f"{system}-{preset}"
     publish(out, name, table, plot(table, pd.concat(edges)), by=["form"])
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import typer
-from common import DATA, RESULTS, counting, draw_by_group, publish, with_truth
+from common import DATA, RESULTS, draw_by_group, publish, with_truth
 from matplotlib.figure import Figure
 
 import minie_jax
 from omicnets.commands import jax_command
+from omicnets.progress import counting
 from omicnets.report.style import panel_grid, series_colour, styled
 
 SURE, LIKELY = 0.8, 0.5
@@ -80,7 +81,7 @@ def main(out: Path = RESULTS) -> None:
                 both = first.network.edges.merge(second.network.edges, on=["source", "target"])
                 gap = abs(both["score_x"] - both["score_y"]).max()
                 rows.append((f"{suite}: worst gap between seeds", number, gap))
-                edges.append(with_truth(first, folder / "truth.tsv").assign(suite=suite))
+                edges.append(with_truth(first.network, folder / "truth.tsv").assign(suite=suite))
                 if suite == "multiomic":
                     given["data"] = given["data"].apply(np.random.default_rng(number).permutation)
                     best = minie_jax.infer(**given).network.edges["score"].max()

@@ -9,13 +9,20 @@ import minie_jax
 import omicnets
 from minie_jax import defaults
 from minie_jax.presets import PRESETS, Preset
-from omicnets.commands import Force, Out, Quiet, Seed, jax_command, new_app, print_scores
+from omicnets import commands
+from omicnets.commands import (
+    Force,
+    Out,
+    Quiet,
+    Seed,
+    announce,
+    file_option,
+    jax_command,
+    new_app,
+    print_scores,
+)
 
 app = new_app("Infer gene and metabolite regulation from a time course.")
-
-
-def _file(text: str) -> typer.models.OptionInfo:
-    return typer.Option(help=text, metavar="FILE")
 
 
 def _preset(option: str, text: str) -> typer.models.OptionInfo:
@@ -25,34 +32,32 @@ def _preset(option: str, text: str) -> typer.models.OptionInfo:
 
 @app.command()
 def infer(
-    matrix: Annotated[Path, typer.Argument(help="Expression: h5ad, 10x, CSV, TSV or xlsx.")],
-    obs: Annotated[Path | None, _file("The sample sheet, joined on its first column.")] = None,
-    time: Annotated[str | None, typer.Option(help="Its column of times.  [default: time]")] = None,
-    condition: Annotated[
-        str | None, typer.Option(help="Its column of time series.  [default: condition]")
-    ] = None,
+    matrix: commands.Matrix,
+    obs: commands.Obs = None,
+    time: commands.Time = None,
+    condition: commands.Condition = None,
     bulk: Annotated[bool, typer.Option("--bulk", help="The samples are bulk, not cells.")] = False,
-    pseudotime: Annotated[Path | None, _file("The cells' order: a column for each branch.")] = None,
+    pseudotime: Annotated[
+        Path | None, file_option("The cells' order: a column for each branch.")
+    ] = None,
     perturbation: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN", help="A perturbation's levels. Repeatable."),
     ] = None,
-    metabolites: Annotated[Path | None, _file("Bulk metabolites: a row for each sample.")] = None,
-    reactions: Annotated[Path | None, _file("What feeds each metabolite: source, target.")] = None,
-    regulators: Annotated[Path | None, _file("The only genes that may regulate.")] = None,
-    prior: Annotated[Path | None, _file("Known edges: source, target, probability.")] = None,
+    metabolites: Annotated[
+        Path | None, file_option("Bulk metabolites: a row for each sample.")
+    ] = None,
+    reactions: Annotated[
+        Path | None, file_option("What feeds each metabolite: source, target.")
+    ] = None,
+    regulators: commands.Regulators = None,
+    prior: Annotated[Path | None, file_option("Known edges: source, target, probability.")] = None,
     knockout: Annotated[
         list[str] | None, typer.Option(metavar="CONDITION=GENE", help="A knock-out. Repeatable.")
     ] = None,
-    genes: Annotated[Path | None, _file("The genes to model, if not all.")] = None,
-    scale: Annotated[
-        Literal["counts", "log", "as-is"] | None,
-        typer.Option(help="What the values are.  [default: recognise counts]"),
-    ] = None,
-    features_in: Annotated[
-        Literal["rows", "columns"] | None,
-        typer.Option(help="Where the genes are, should the samples' names not tell."),
-    ] = None,
+    genes: commands.Genes = None,
+    scale: commands.Scale = None,
+    features_in: commands.FeaturesIn = None,
     preset: Annotated[
         Preset, typer.Option(help="paper: the paper's model and moves, with its own defaults.")
     ] = "default",
@@ -115,7 +120,7 @@ def infer(
             quiet=quiet,
         )
     if not quiet:
-        _announce(result, out)
+        announce(result.network, out)
 
 
 def _parse_knockouts(options: list[str]) -> dict[str, list[str]]:
@@ -126,10 +131,6 @@ def _parse_knockouts(options: list[str]) -> dict[str, list[str]]:
             raise omicnets.InputError(f"--knockout is {option!r}. Write it as CONDITION=GENE.")
         knockouts.setdefault(condition, []).append(gene)
     return knockouts
-
-
-def _announce(result: "minie_jax.Result", out: Path) -> None:
-    typer.echo(f"{result.network!r}\nWrote {out}. Open {out / 'report.html'}.")
 
 
 @app.command()
@@ -175,5 +176,5 @@ def demo(
         result = minie_jax.infer(**data.inputs(), seed=seed, quiet=quiet)
         result.save(out, force=force, beside=data.tables())
     if not quiet:
-        _announce(result, out)
+        announce(result.network, out)
     print_scores(omicnets.score(result.network, data.truth, quiet=True))

@@ -9,7 +9,7 @@ from omicnets.errors import listing
 from omicnets.network import Network
 from omicnets.notes import counted
 from omicnets.report.network_plots import plot_network, plot_scores
-from omicnets.report.page import Section, render_page
+from omicnets.report.page import Section, edge_table, render_page
 
 _LIKELY = 0.5
 _FEWEST_DRAWN, _MOST_DRAWN = 15, 1_000
@@ -67,21 +67,14 @@ def _network_section(result: Result, drawn: Network, likely: int) -> Section:
     false = 1 - drawn.edges["score"].mean()
     expected = f"about {false:.0%}" if false >= 0.01 else "under 1%"
     best = result.network.top(_EDGES_LISTED).edges
-    table = {
-        "Regulator": best["source"],
-        "Effect": best["sign"].map({1: "activates", -1: "represses", 0: "unknown"}),
-        "Target": best["target"],
-        "Probability": [
-            f"{s:.2f} ± {e:.2f}" for s, e in zip(best["score"], best["error"], strict=True)
-        ],
-    }
+    chances = [f"{s:.2f} ± {e:.2f}" for s, e in zip(best["score"], best["error"], strict=True)]
     return Section(
         "The network",
         f"{lead} If the model holds, {expected} of them are false. "
         "Wider arrows are more probable. The table ranks the best candidates, with their Monte "
         "Carlo errors; edges.tsv has them all.",
         plot_network(drawn),
-        pd.DataFrame(table),
+        edge_table(best).assign(Probability=chances),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -15,6 +15,7 @@ from omicnets.errors import InputError
 
 if TYPE_CHECKING:
     from omicnets.metrics import Scores
+    from omicnets.network import Network
 
 BAD_INPUT = 2
 
@@ -22,6 +23,29 @@ Out = Annotated[Path, typer.Option(help="The folder to write.")]
 Seed = Annotated[int, typer.Option(help="Seed of the random numbers.")]
 Quiet = Annotated[bool, typer.Option("--quiet", help="Print only results, warnings and errors.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace another run in the output folder.")]
+
+
+def file_option(text: str) -> typer.models.OptionInfo:
+    """Describe an option that takes a file."""
+    return typer.Option(help=text, metavar="FILE")
+
+
+Matrix = Annotated[Path, typer.Argument(help="Expression: h5ad, 10x, CSV, TSV or xlsx.")]
+Obs = Annotated[Path | None, file_option("The sample sheet, joined on its first column.")]
+Time = Annotated[str | None, typer.Option(help="Its column of times.  [default: time]")]
+Condition = Annotated[
+    str | None, typer.Option(help="Its column of time series.  [default: condition]")
+]
+Regulators = Annotated[Path | None, file_option("The only genes that may regulate.")]
+Genes = Annotated[Path | None, file_option("The genes to model, if not all.")]
+Scale = Annotated[
+    Literal["counts", "log", "as-is"] | None,
+    typer.Option(help="What the values are.  [default: recognise counts]"),
+]
+FeaturesIn = Annotated[
+    Literal["rows", "columns"] | None,
+    typer.Option(help="Where the genes are, should the samples' names not tell."),
+]
 
 
 def new_app(summary: str) -> typer.Typer:
@@ -82,6 +106,11 @@ def _cache_compiled_programs() -> None:
         return  # a read-only home only costs the time to compile
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.2")
+
+
+def announce(network: "Network", out: Path) -> None:
+    """Print the best edges, and where the rest are."""
+    typer.echo(f"{network!r}\nWrote {out}. Open {out / 'report.html'}.")
 
 
 def print_scores(scores: "Scores") -> None:

@@ -44,6 +44,17 @@ def with_samples_in_rows(matrix: Matrix, table: Table, features_in: Axis | None)
     return replace(matrix, samples_in_rows=True)
 
 
+def with_roots_in_rows(matrix: Matrix, roots: Sequence[str], features_in: Axis | None) -> Matrix:
+    """Turn a matrix that has no sheet. Its genes are in rows, unless only its rows name a root."""
+    if features_in is None:
+        only_rows = pair_names(roots, matrix.rows) and not pair_names(roots, matrix.columns)
+        features_in = "columns" if only_rows else "rows"
+    if not matrix.samples_in_rows and features_in == "rows":
+        matrix = matrix.transposed()
+    require_unique(matrix.rows, what="sample", origin=matrix.origin)
+    return replace(matrix, samples_in_rows=True)
+
+
 def join(samples: Sequence[str], table: Table, matrix_origin: str) -> np.ndarray:
     """Give each sample's row in the table, or -1. Stop if most are missing."""
     require_unique(table.text(0), what="sample", origin=table.origin)

@@ -14,6 +14,7 @@ from omicnets.io.tables import TableSource
 
 EDGES_FILE = "edges.tsv"
 _PAIR = ["source", "target"]
+_DOUBTS = ("error", "p_value", "fdr", "stability")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,8 @@ class Network:
     """Directed edges, best first, each once and none from a node to itself.
 
     `edges` has the columns `source`, `target`, `score`, `sign` (1, -1, or 0 for unknown) and
-    `kind` (what the source is: gene, metabolite or perturbation). A sampler adds `error`.
+    `kind` (what the source is: gene, metabolite or perturbation). MINIE adds `error`, and
+    PseudoGRN `p_value`, `fdr` and `stability`.
     """
 
     edges: pd.DataFrame
@@ -68,8 +70,9 @@ class Network:
         if signs is None and weights is not None and (weights < 0).any():
             edges["sign"] = np.sign(weights).astype(int)
         edges["kind"] = "gene" if kinds is None else given.table.text(kinds, allow_blank=True)
-        if (errors := given.values("error")) is not None:
-            edges["error"] = errors
+        for name in _DOUBTS:
+            if (values := given.values(name)) is not None:
+                edges[name] = values
         if weights is not None:
             edges = edges[weights != 0]
         by_pair = edges.groupby(_PAIR, sort=False)["sign"]

@@ -1,15 +1,18 @@
 """Progress with time left: a bar on a screen, and a few plain lines in a log."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from time import monotonic
+from typing import TypeVar
 
 from rich.progress import Progress
 
 from omicnets.notes import console, is_quiet
 
 _LOG_EVERY_SECONDS = 10.0
+
+Item = TypeVar("Item")
 
 
 @contextmanager
@@ -25,6 +28,14 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
             yield lambda done: bar.update(task, completed=done)
     else:
         yield _line_logger(label, total)
+
+
+def counting(label: str, items: Sequence[Item]) -> Iterator[Item]:
+    """Go through the items, and show the time that is left."""
+    with progress(label, len(items)) as report:
+        for done, item in enumerate(items, 1):
+            yield item
+            report(done)
 
 
 def _line_logger(label: str, total: int) -> Callable[[int], None]:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_MOST_FOR_AN_EXACT_PCA = 1_000  # genes
+
 
 def principal_axes(centred: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     """Give the leading axes of centred data, as columns, and the share of variance on each.
@@ -13,3 +15,26 @@ def principal_axes(centred: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarr
     axes = axes[:, ::-1][:, :most][:, shares > 1e-10]
     signs = np.sign(axes[abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
     return axes * signs, shares[shares > 1e-10]
+
+
+def principal_components(values: np.ndarray, most: int) -> np.ndarray:
+    """Give the leading components of samples by genes, with each gap at its gene's mean."""
+    gaps = np.isnan(values)
+    centred = np.where(gaps, 0, values)
+    centred -= centred.sum(axis=0, dtype=float) / np.maximum(len(values) - gaps.sum(axis=0), 1)
+    centred[gaps | (np.fmax.reduce(values) == np.fmin.reduce(values))] = 0
+    if not centred.any():
+        return np.empty((len(values), 0))
+    if values.shape[1] <= _MOST_FOR_AN_EXACT_PCA:
+        centred = centred.astype(float)
+        return centred @ principal_axes(centred, most)[0]
+    from sklearn.utils.extmath import randomized_svd  # slow to import
+
+    components, sizes, _ = randomized_svd(centred, min(most, len(values) - 1), random_state=0)
+    return (components * sizes).astype(float)
+
+
+def false_discovery_rates(p_values: np.ndarray) -> np.ndarray:
+    """Adjust p-values as Benjamini and Hochberg do. scipy.stats would take a second to import."""
+    levels, level, counts = np.unique(p_values, return_inverse=True, return_counts=True)
+    return np.minimum.accumulate((levels * len(p_values) / counts.cumsum())[::-1])[::-1][level]

@@ -24,7 +24,8 @@ MIN_TIMES = 3
 class TimeCourse:
     """Expression over time, in an order that does not depend on the order of any input.
 
-    Every array has a row for each sample (or cell). There is a time, a pseudotime, or both.
+    Every array has a row for each sample (or cell). There is a time or a pseudotime, unless
+    the cells are to be ordered from a root.
     """
 
     values: np.ndarray  # samples by genes, on the scale to model; NaN is a gap
@@ -82,6 +83,7 @@ def load_time_course(
     scale: Scale | None = None,
     features_in: design.Axis | None = None,
     max_genes: int | None = None,
+    roots: Sequence[str] | None = None,
 ) -> TimeCourse:
     """Read, join and check a time course. The caller's data is left unchanged.
 
@@ -105,6 +107,9 @@ def load_time_course(
         The axis of a table that holds the genes, should the samples' names not settle it.
     max_genes
         The most genes that the method can take.
+    roots
+        Given by a method that orders the cells itself, and so needs no three times: the names of
+        any cells that it starts from. With one, it needs no times at all.
     """
     require_choice("--scale", scale, get_args(Scale))
     require_choice("--features-in", features_in, get_args(design.Axis))
@@ -112,12 +117,18 @@ def load_time_course(
     matrix = load_matrix(data, "expression", (*columns, *perturbations) if obs is None else columns)
     sheet = whole_sheet = matrix.sheet if obs is None else _load_keyed(obs, "obs", matrix)
     order = None if pseudotime is None else _load_keyed(pseudotime, "pseudotime", matrix)
-    if sheet is None and (order is None or time or condition or perturbations):
+    needs_times = order is None and not roots
+    other_clocks = ", or an order of the cells with --pseudotime"
+    other_clocks = other_clocks if roots is None else f", the first cell with --root{other_clocks}"
+    if sheet is None and (needs_times or time or condition or perturbations):
         raise InputError(
             f"{matrix.origin} comes with no times or conditions. Give a sample sheet with --obs"
-            f"{', or an order of the cells with --pseudotime' if order is None else ''}."
+            f"{other_clocks if needs_times else ''}."
         )
-    matrix, sheet, order = _joined(matrix, sheet, order, features_in)
+    if sheet is None and order is None:
+        matrix = design.with_roots_in_rows(matrix, roots or (), features_in)
+    else:
+        matrix, sheet, order = _joined(matrix, sheet, order, features_in)
     kept = _chosen_genes(matrix, genes, max_genes)
     require_finite(matrix)
     values, scale = to_model_scale(matrix.values, kept, scale, matrix.origin)
@@ -126,8 +137,9 @@ def load_time_course(
     levels = {}
     if sheet is not None:
         time_column, condition_column = sheet.find("time"), sheet.find("condition")
-        if time or order is None:
-            time_column = sheet.require(time or "time", "Name the column of times with --time.")
+        if time or needs_times:
+            remedy = f"Give the column of times with --time{'' if time else other_clocks}."
+            time_column = sheet.require(time or "time", remedy)
         if condition:
             condition_column = sheet.require(condition, "Correct --condition.")
         for name in sorted(perturbations):
@@ -153,7 +165,10 @@ def load_time_course(
         design_columns=columns,
     )
     clock = order or sheet or matrix
-    return _in_standard_order(_without_constants(_usable(course, clock.origin), matrix.origin))
+    course = _placeable(course, clock.origin)
+    if roots is None or order is not None:
+        course = _long_enough(course, clock.origin)
+    return _in_standard_order(_without_constants(course, matrix.origin))
 
 
 def _load_keyed(source: TableSource | pd.Series, role: str, matrix: Matrix) -> Table:
@@ -201,14 +216,19 @@ def _chosen_genes(matrix: Matrix, genes: NameSource | None, limit: int | None) -
     return np.array(kept, dtype=int)
 
 
-def _usable(course: TimeCourse, origin: str) -> TimeCourse:
-    """Drop what cannot be placed in time, and refuse a course too short to show dynamics."""
+def _placeable(course: TimeCourse, origin: str) -> TimeCourse:
+    """Drop the samples that cannot be placed in time."""
     if (empty := np.isnan(course.values).all(axis=1)).any():
         note(f"Left out {empty.sum():,} samples with no values: {listing(course.samples[empty])}.")
         course = course.take(~empty)
     if course.pseudotime is not None and (off := np.isnan(course.pseudotime).all(axis=1)).any():
         note(f"{origin}: left out {off.sum():,} cells that have no pseudotime on any branch.")
         course = course.take(~off)
+    return course
+
+
+def _long_enough(course: TimeCourse, origin: str) -> TimeCourse:
+    """Refuse a course too short to show dynamics."""
     clock = course.time if course.pseudotime is None else course.pseudotime
     counts = pd.DataFrame(clock).groupby(course.condition).nunique().max(axis=1)
     if counts.empty or counts.max() < MIN_TIMES:

@@ -26,6 +26,14 @@ class Section:
     table: pd.DataFrame | None = None
 
 
+def edge_table(edges: pd.DataFrame) -> pd.DataFrame:
+    """Put each edge in words, as the first columns of a table."""
+    effects = edges["sign"].map({1: "activates", -1: "represses", 0: "unknown"})
+    return pd.DataFrame(
+        {"Regulator": edges["source"], "Effect": effects, "Target": edges["target"]}
+    )
+
+
 def render_page(
     *,
     title: str,

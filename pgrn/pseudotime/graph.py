@@ -1,0 +1,49 @@
+"""The graph of each cell's nearest neighbours."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from sklearn.metrics import pairwise_distances_argmin_min
+from sklearn.neighbors import NearestNeighbors
+
+_NEIGHBOURS = 15  # with the cell itself, as scanpy counts them
+
+
+def nearest(cells: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Give the distances to each cell's nearest others, and their positions."""
+    return NearestNeighbors(n_neighbors=min(count, len(cells) - 1)).fit(cells).kneighbors()
+
+
+def as_graph(weights: np.ndarray, neighbours: np.ndarray) -> sparse.csr_array:
+    """Spread each cell's weights on its neighbours over a square matrix."""
+    rows = np.repeat(np.arange(len(neighbours)), neighbours.shape[1])
+    return sparse.csr_array((weights.ravel(), (rows, neighbours.ravel())), (len(neighbours),) * 2)
+
+
+def neighbour_graph(cells: np.ndarray) -> sparse.csr_array:
+    """Weigh neighbours as UMAP and scanpy do, in one connected graph."""
+    distances, neighbours = nearest(cells, _NEIGHBOURS - 1)
+    beyond = distances - distances[:, :1]
+    # Each cell's width is the one at which its weights sum to log2 of the neighbours.
+    low, high = np.zeros(len(cells)), 100 * beyond.max(axis=1) + 1e-12
+    for _ in range(40):
+        width = (low + high) / 2
+        weights = np.exp(-beyond / width[:, None])
+        too_wide = weights.sum(axis=1) > np.log2(neighbours.shape[1] + 1)
+        low, high = np.where(too_wide, low, width), np.where(too_wide, width, high)
+    directed = as_graph(weights, neighbours)
+    return bridged(directed + directed.T - directed * directed.T, cells)
+
+
+def bridged(graph: sparse.csr_array, cells: np.ndarray) -> sparse.csr_array:
+    """Join a graph's parts where they come closest. Captures far apart in time often part it."""
+    graph = graph * (graph > 1e-8)
+    while (parts := connected_components(graph))[0] > 1:
+        links = []
+        for part in range(parts[0]):
+            inside, outside = np.flatnonzero(parts[1] == part), np.flatnonzero(parts[1] != part)
+            partner, distance = pairwise_distances_argmin_min(cells[inside], cells[outside])
+            links.append((inside[distance.argmin()], outside[partner[distance.argmin()]]))
+        bridges = sparse.csr_array((np.ones(len(links)), np.transpose(links)), graph.shape)
+        graph = graph.maximum(bridges).maximum(bridges.T)
+    return graph

@@ -1,0 +1,75 @@
+"""What an inference gives, and its folder."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pandas as pd
+
+from omicnets.io.results import ResultFolder, write_table, write_text
+from omicnets.io.rows import PathLike
+from omicnets.network import EDGES_FILE, Network
+from omicnets.notes import Note, counted
+from omicnets.timecourse import TimeCourse
+from pgrn.presets import MAX_STAGES
+from pgrn.pseudotime.ordering import Ordering
+
+_STAGE_FILES = [f"stage_{number}.tsv" for number in range(1, MAX_STAGES + 1)]
+_FILES = [EDGES_FILE, "report.html", "pseudotime.tsv", "lambda.tsv", *_STAGE_FILES]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The networks of one inference. `pgrn.plots` draws it."""
+
+    network: Network  # every candidate edge, best first
+    stages: list[Network]  # early to late, if they were asked for
+    trends: pd.DataFrame  # standardised genes by condition, branch and share of its cells
+    penalties: pd.DataFrame | None  # how each λ fared, if it was cross-validated
+    record: dict[str, Any]  # settings, inputs, times and diagnostics
+    notes: list[Note]
+    course: TimeCourse
+    ordering: Ordering
+    fingerprint: str
+
+    @property
+    def pseudotime(self) -> pd.DataFrame:
+        """Cells by branches, with NaN off the branch: the layout that `pseudotime=` takes."""
+        return self.ordering.pseudotime.set_axis(pd.Index(self.course.samples, name="cell"))
+
+    def describe(self) -> str:
+        """Put the size of the problem in a sentence."""
+        branches = len(self.trends.index.droplevel(-1).unique())
+        return (
+            f"{counted(self.record['settings']['regulators'], 'regulator')} of "
+            f"{len(self.course.genes):,} genes, from {len(self.course.samples):,} cells on "
+            f"{counted(branches, 'branch', 'branches')} of "
+            f"{counted(len(self.course.conditions), 'condition')}."
+        )
+
+    def save(self, out: PathLike, *, force: bool = False) -> None:
+        """Write the result folder, whole or not at all."""
+        from pgrn.report import render_report  # matplotlib is slow to import
+
+        folder = checked_folder(out, self.fingerprint, force=force)
+        record = self.record | {"notes": [asdict(entry) for entry in self.notes]}
+        with folder.write(record) as staged:
+            self.network.save(staged / EDGES_FILE)
+            for name, network in zip(_STAGE_FILES, self.stages, strict=False):
+                network.save(staged / name)
+            write_table(
+                staged / "pseudotime.tsv", self.pseudotime.reset_index(allow_duplicates=True)
+            )
+            if self.penalties is not None:
+                write_table(staged / "lambda.tsv", self.penalties)
+            write_text(staged / "report.html", render_report(self))
+
+    def __repr__(self) -> str:
+        """Show the problem and the best edges."""
+        return f"PseudoGRN: {self.describe()}\n{self.network!r}"
+
+
+def checked_folder(out: PathLike, fingerprint: str, *, force: bool) -> ResultFolder:
+    """Refuse a folder that holds another run."""
+    folder = ResultFolder(out, names=_FILES, fingerprint=fingerprint, force=force)
+    folder.check()
+    return folder
