@@ -1,5 +1,6 @@
 """What all command lines share: their common options, and how they end on bad input."""
 
+import atexit
 import gc
 import os
 from collections.abc import Iterator
@@ -90,6 +91,7 @@ def jax_command() -> Iterator[None]:
     """Frame a command that compiles: it keeps its programs, and exits cleanly on bad input."""
     _cache_compiled_programs()
     gc.set_threshold(200_000)  # importing and tracing make many objects, and few of them garbage
+    atexit.register(gc.freeze)  # and collecting them at exit would take half a second
     with exit_on_bad_input():
         yield
 

@@ -80,11 +80,13 @@ def deflated(z: np.ndarray) -> np.ndarray:
 
     A gene has few partners. If it seems to go with most, its cells are not truly of one age.
     """
-    sizes = abs(z)
+    sizes = abs(z).astype(np.float32)
     np.fill_diagonal(sizes, _MEDIAN_OF_NORMAL)
     for axis in (0, 1):
         if z.shape[axis] > _FEWEST_FOR_A_MEDIAN:
-            z = z / np.maximum(np.median(sizes, axis, keepdims=True) / _MEDIAN_OF_NORMAL, 1)
+            # Sorting single precision is several times faster than np.median.
+            middle = np.sort(sizes, axis).take([z.shape[axis] // 2], axis)
+            z = z / np.maximum(middle / _MEDIAN_OF_NORMAL, 1)
     return z
 
 

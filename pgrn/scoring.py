@@ -1,6 +1,6 @@
 """From cells in order to the score and sign of every pair. The sources are the first genes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import jax
@@ -68,10 +68,6 @@ class Scorer:
     def smoothed(self, windows: np.ndarray) -> np.ndarray:
         """Give the standardised means of windows of cells."""
         return (np.asarray(_window_means(self.values, windows)[0]) - self.centre) / self.scale
-
-    def with_values(self, values: jax.Array) -> "Scorer":
-        """Score other values of the same genes."""
-        return replace(self, values=values)
 
     def _evidence(self, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
         weights, z = _regression(self.values, layout, self.scale, self.sources)

@@ -1,78 +1,86 @@
 """How far an edge can be trusted: its error rate, and its stability."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from omicnets.progress import counting
+from omicnets.runtime import worker_count, workers
 from pgrn.scoring import Scorer
 from pgrn.series import Layout, Series
 
-_BLOCKS_A_SERIES = 40
-_SMALLEST_BLOCK, _LARGEST_BLOCK = 5, 25
+_RUNS_A_SERIES = 40
+_SHORTEST_RUN, _LONGEST_RUN = 5, 25
 _BEST_FOR_A_GENE = 2
+_MOST_AT_ONCE = 4
+_VALUES_AT_ONCE = 50_000_000
 
 
-def p_values(
-    scorer: Scorer,
-    series: Series,
-    layout: Layout,
-    scores: np.ndarray,
-    random: np.random.Generator,
-) -> np.ndarray:
-    """Give the share of all null scores that reach each candidate's.
+class Runs(NamedTuple):
+    """Short runs of peers: all the cells run by run, and what each cell knows of its own run."""
 
-    In a null, each gene's values are rotated on their own within short runs of peers. That keeps
-    its trend, whatever the shape, and so its autocorrelation; only the ties between genes are cut.
+    order: Any
+    position: Any  # in that order
+    run: Any
+    first: Any
+    length: Any
+
+    @classmethod
+    def of(cls, series: Series) -> "Runs":
+        """Cut the strata into runs too short to hold a trend."""
+        typical = int(np.median([len(order) for order in series.orders]))
+        size = np.clip(typical // _RUNS_A_SERIES, _SHORTEST_RUN, _LONGEST_RUN)
+        runs = [
+            run
+            for stratum in series.strata
+            for run in np.array_split(stratum, max(1, len(stratum) // size))
+        ]
+        order, lengths = np.concatenate(runs), np.array([len(run) for run in runs])
+        position = np.argsort(order)
+        run = np.repeat(np.arange(len(runs)), lengths)[position]
+        parts = order, position, run, (lengths.cumsum() - lengths)[run], lengths[run]
+        return cls(*(part.astype(np.int32) for part in parts))
+
+
+def null_values(values: jax.Array, runs: Runs, random: np.random.Generator) -> jax.Array:
+    """Rotate each gene's values on their own within each run.
+
+    That keeps its trend, whatever the shape, and so its autocorrelation. Only what ties one gene
+    to another is cut.
     """
-    candidates = scorer.candidates
-    levels, level = np.unique(scores[candidates], return_inverse=True)
-    runs = _runs(series, len(scorer.values))
-    reached = np.ones(len(levels))
-    for _ in counting("Null data", range(scorer.options.nulls)):
-        turns = random.random((runs[0].max() + 1, scores.shape[1]), dtype=np.float32)
-        null = scorer.with_values(_rotated(scorer.values, turns, *runs)).scores(layout)
-        # Sums in another order must not break a tie, as where a score ignores the order of cells.
-        lenient = levels - 1e-9 * abs(levels)
-        reached += len(level) - np.searchsorted(np.sort(null[candidates]), lenient)
-    p = np.ones(scores.shape)
-    p[candidates] = reached[level] / (1 + scorer.options.nulls * len(level))
-    return p
-
-
-def _runs(series: Series, cells: int) -> tuple[np.ndarray, ...]:
-    """Give each cell's run and place in it, and each run's length and cells."""
-    size = np.clip(
-        np.median([*map(len, series.orders)]) // _BLOCKS_A_SERIES, _SMALLEST_BLOCK, _LARGEST_BLOCK
-    )
-    runs = [
-        run
-        for stratum in series.strata
-        if len(stratum)
-        for run in np.array_split(stratum, max(1, len(stratum) // int(size)))
-    ]
-    lengths = np.array([len(run) for run in runs])
-    order, run = np.concatenate(runs), np.repeat(np.arange(len(runs)), lengths)
-    position = np.argsort(order)
-    first = (lengths.cumsum() - lengths)[run]
-    parts = (run[position], first[position], lengths[run][position], position, order)
-    return tuple(part.astype(np.int32) for part in parts)
+    return _rotated(values, runs, random.random((runs.run.max() + 1, values.shape[1]), np.float32))
 
 
 @jax.jit
-def _rotated(
-    values: jax.Array,
-    turns: jax.Array,
-    run: jax.Array,
-    first: jax.Array,
-    length: jax.Array,
-    position: jax.Array,
-    order: jax.Array,
-) -> jax.Array:
-    first, length = first[:, None], length[:, None]
-    moved = position[:, None] + jnp.minimum((turns[run] * length).astype(jnp.int32), length - 1)
+def _rotated(values: jax.Array, runs: Runs, turns: jax.Array) -> jax.Array:
+    first, length = runs.first[:, None], runs.length[:, None]
+    steps = jnp.minimum((turns[runs.run] * length).astype(jnp.int32), length - 1)
+    moved = runs.position[:, None] + steps
     moved = jnp.where(moved >= first + length, moved - length, moved)
-    return jnp.take_along_axis(values, order[moved], axis=0, mode="promise_in_bounds")
+    return jnp.take_along_axis(values, runs.order[moved], axis=0, mode="promise_in_bounds")
+
+
+def p_values(
+    scorer: Scorer, series: Series, layout: Layout, scores: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """Give the share of the scores of all pairs in all null data sets that reach each edge's."""
+    candidates, runs = scorer.candidates, Runs.of(series)
+    levels, level = np.unique(scores[candidates], return_inverse=True)
+    # Sums in another order must not break a tie, as where a score ignores the order of cells.
+    levels = levels - 1e-9 * abs(levels)
+
+    def reaching(random: np.random.Generator) -> np.ndarray:
+        null = replace(scorer, values=null_values(scorer.values, runs, random)).scores(layout)
+        return len(level) - np.searchsorted(np.sort(null[candidates]), levels)
+
+    reached = _total("Null data", reaching, random.spawn(scorer.options.nulls), scorer)
+    p = np.ones(scores.shape)
+    p[candidates] = (1 + reached[level]) / (1 + scorer.options.nulls * len(level))
+    return p
 
 
 def best_count(genes: int, pairs: int) -> int:
@@ -84,9 +92,24 @@ def stability(scorer: Scorer, series: Series, random: np.random.Generator) -> np
     """Give the share of random halves of the cells in which each edge is among the best."""
     candidates = scorer.candidates
     count = best_count(candidates.shape[1], int(candidates.sum()))
-    hits = np.zeros(candidates.shape)
-    for _ in counting("Resampling", range(scorer.options.resamples)):
+
+    def among_best(random: np.random.Generator) -> np.ndarray:
         scores = scorer.scores(series.among(series.folds(2, random) == 0).layout())
-        ranked = np.append(scores[candidates], -np.inf)
-        hits += scores > np.partition(ranked, -count - 1)[-count - 1]
-    return hits / scorer.options.resamples
+        return scores > np.sort(np.append(scores[candidates], -np.inf))[-count - 1]
+
+    draws = random.spawn(scorer.options.resamples)
+    return _total("Resampling", among_best, draws, scorer) / len(draws)
+
+
+def _total(
+    label: str,
+    draw: Callable[[np.random.Generator], np.ndarray],
+    streams: list[np.random.Generator],
+    scorer: Scorer,
+) -> np.ndarray:
+    """Sum a draw from each stream. Small ones run side by side, as none keeps all cores busy."""
+    size = scorer.values.size + 20 * scorer.candidates.size
+    width = max(1, min(worker_count(), _MOST_AT_ONCE, _VALUES_AT_ONCE // size))
+    batches = [streams[at : at + width] for at in range(0, len(streams), width)]
+    with workers(width) as side_by_side:
+        return np.asarray(sum(sum(side_by_side(draw, each)) for each in counting(label, batches)))

@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -126,7 +128,22 @@ def write_text(path: PathLike, text: str) -> None:
 def write_table(path: PathLike, table: pd.DataFrame) -> None:
     """Write a table without its index: comma-separated if the name ends in .csv, else by tabs."""
     delimiter = "," if Path(path).suffix.lower() == ".csv" else "\t"
-    write_text(path, table.to_csv(sep=delimiter, index=False, lineterminator="\n"))
+    header, *columns = (
+        _as_cells(values, delimiter) for values in (table.columns, *(c for _, c in table.items()))
+    )
+    write_text(
+        path, "\n".join(map(delimiter.join, chain([header], zip(*columns, strict=True)))) + "\n"
+    )
+
+
+def _as_cells(values: pd.Series | pd.Index, delimiter: str) -> list[str]:
+    """Format each distinct value once: on a table of edges, `to_csv` takes three times as long."""
+    codes, distinct = pd.factorize(values.to_numpy())
+    texts = list(map(str, distinct.tolist() if distinct.dtype == float else distinct))
+    if distinct.dtype == object:
+        special = re.compile(f'[{delimiter}"\r\n]')
+        texts = ['"' + t.replace('"', '""') + '"' if special.search(t) else t for t in texts]
+    return np.array([*texts, ""], dtype=object)[codes].tolist()  # a gap has the code -1
 
 
 def as_json(record: Mapping[str, Any]) -> str:

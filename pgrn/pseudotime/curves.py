@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, optimize, sparse
+from scipy import linalg, sparse
 
 POINTS = 100
 _DEGREES_OF_FREEDOM = 5
+_PENALTIES = np.geomspace(1e-5, 1e5, 500)
 
 
 class Curve(NamedTuple):
@@ -51,11 +52,6 @@ def smooth(cells: np.ndarray, along: np.ndarray, weights: np.ndarray) -> np.ndar
     bends = np.diff(np.eye(POINTS), 2, axis=0)
     # In a basis that makes both matrices diagonal, the degrees of freedom are a plain sum.
     fit, vectors = linalg.eigh(gram, gram + bends.T @ bends)
-
-    def divisors(log_penalty: float) -> np.ndarray:
-        return fit + np.exp(log_penalty) * np.maximum(1 - fit, 0)
-
-    log_penalty = optimize.minimize_scalar(
-        lambda value: ((fit / divisors(value)).sum() - _DEGREES_OF_FREEDOM) ** 2, bounds=(-12, 12)
-    ).x
-    return (vectors / divisors(log_penalty)) @ vectors.T @ (weighted @ cells)
+    divisors = fit + _PENALTIES[:, None] * np.maximum(1 - fit, 0)
+    chosen = abs((fit / divisors).sum(axis=1) - _DEGREES_OF_FREEDOM).argmin()
+    return (vectors / divisors[chosen]) @ vectors.T @ (weighted @ cells)

@@ -12,6 +12,10 @@ from omicnets.names import match_name
 from omicnets.notes import counted, note, warn
 from omicnets.stats import principal_components
 from omicnets.timecourse import TimeCourse
+from pgrn.pseudotime.diffusion import diffusion_pseudotime
+from pgrn.pseudotime.paga import paga
+from pgrn.pseudotime.phate import phate
+from pgrn.pseudotime.slingshot import slingshot
 from pgrn.pseudotime.start import Start, agreement, first_component
 
 FEWEST_CELLS = 20
@@ -116,15 +120,9 @@ def _inferred(
 def _run(
     method: str, cells: np.ndarray, start: Start, labels: np.ndarray | None, seed: int
 ) -> np.ndarray:
-    # scikit-learn is slow to import, and a given pseudotime needs none of it.
-    from pgrn.pseudotime.diffusion import diffusion_pseudotime
-    from pgrn.pseudotime.paga import paga
-    from pgrn.pseudotime.phate import phate
-    from pgrn.pseudotime.slingshot import slingshot
-
     match method:
         case "slingshot":
-            return slingshot(cells, start, labels, seed)
+            return slingshot(cells, start, labels)
         case "paga":
             return paga(cells, start, labels, seed)
         case "phate":

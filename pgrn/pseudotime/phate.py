@@ -2,9 +2,8 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster.vq import vq
 from scipy.special import entr
-from sklearn.manifold import smacof
-from sklearn.metrics import euclidean_distances, pairwise_distances_argmin
 
 from omicnets.stats import principal_axes
 from pgrn.pseudotime.graph import as_graph, bridged, nearest
@@ -23,7 +22,7 @@ def phate(cells: np.ndarray, start: Start, seed: int) -> np.ndarray:
         return distance_from_root(_embed(kernel.toarray()), start)
     # The walk goes from landmark to landmark through the cells, which then follow their landmarks.
     landmarks = np.random.default_rng(seed).choice(cells, _LANDMARKS, replace=False)
-    owner = np.unique(pairwise_distances_argmin(cells, landmarks), return_inverse=True)[1]
+    owner = np.unique(vq(cells, landmarks)[0], return_inverse=True)[1]
     reach = kernel @ sparse.csr_array((np.ones(len(cells)), (np.arange(len(cells)), owner)))
     step = sparse.diags_array(1 / reach.sum(axis=1)) @ reach
     return distance_from_root(step @ _embed((reach.T @ step).toarray()), start)
@@ -38,6 +37,9 @@ def _kernel(cells: np.ndarray) -> sparse.csr_array:
 
 def _embed(kernel: np.ndarray) -> np.ndarray:
     """Walk on a symmetric kernel, and lay out the logarithms of where the walks end."""
+    from sklearn.manifold import smacof  # slow to import
+    from sklearn.metrics import euclidean_distances
+
     totals = kernel.sum(axis=1, keepdims=True)
     spectrum = abs(np.linalg.eigvalsh(kernel / np.sqrt(totals * totals.T)))
     potential = -np.log(np.linalg.matrix_power(kernel / totals, walk_length(spectrum)) + 1e-7)

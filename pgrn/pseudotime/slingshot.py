@@ -1,11 +1,11 @@
 """Slingshot (Street et al. 2018): a tree of clusters, then a principal curve for each lineage."""
 
-import warnings
 from itertools import combinations
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.mixture import GaussianMixture
+from scipy.cluster import hierarchy, vq
+from scipy.spatial.distance import cdist
+from scipy.special import logsumexp
 
 from omicnets.lineages.clusters import centres, thinned
 from omicnets.lineages.trees import spanning_lineages
@@ -17,10 +17,10 @@ _MOST_CLUSTERS, _CELLS_A_CLUSTER, _CELLS_CLUSTERED = 10, 20, 1_000
 _ROUNDS, _TOLERANCE, _STRETCH = 15, 1e-3, 2
 
 
-def slingshot(cells: np.ndarray, start: Start, labels: np.ndarray | None, seed: int) -> np.ndarray:
+def slingshot(cells: np.ndarray, start: Start, labels: np.ndarray | None) -> np.ndarray:
     """Give each cell's arc length on the lineages that it belongs to."""
     cells = cells[:, :_DIMENSIONS] / cells[:, 0].std()
-    labels = _clusters(cells, seed) if labels is None else labels
+    labels = _clusters(cells) if labels is None else labels
     lineages = spanning_lineages(cluster_distances(cells, labels), start.cluster_in(labels))
     weights = np.column_stack([np.isin(labels, lineage) for lineage in lineages]).astype(float)
     curves = [_through_centres(cells, labels, lineage) for lineage in lineages]
@@ -59,20 +59,26 @@ def cluster_distances(cells: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return distances + distances.T
 
 
-def _clusters(cells: np.ndarray, seed: int) -> np.ndarray:
-    """Label cells by the mixture of Gaussians with the best BIC, of at least two."""
+def _clusters(cells: np.ndarray) -> np.ndarray:
+    """Cut Ward's tree, refine by k-means, and take the two or more clusters with the best BIC."""
     sample = thinned(cells, _CELLS_CLUSTERED)
-    most = int(np.clip(len(sample) // _CELLS_A_CLUSTER, 2, _MOST_CLUSTERS))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # rough clusters will do
-        mixtures = [
-            GaussianMixture(count, covariance_type="tied", max_iter=20, random_state=seed).fit(
-                sample
-            )
-            for count in range(2, most + 1)
-        ]
-    best = min(mixtures, key=lambda mixture: mixture.bic(sample))
-    return np.unique(best.predict(cells), return_inverse=True)[1]
+    tree, most = hierarchy.ward(sample), min(len(sample) // _CELLS_A_CLUSTER, _MOST_CLUSTERS)
+    fits = []
+    for count in range(2, max(most, 2) + 1):
+        cut = hierarchy.fcluster(tree, count, criterion="maxclust")
+        fits.append(vq.kmeans(sample, centres(sample, cut), thresh=1e-4)[0])
+    best = min(fits, key=lambda means: _bic(sample, means))
+    return np.unique(vq.vq(cells, best)[0], return_inverse=True)[1]
+
+
+def _bic(cells: np.ndarray, means: np.ndarray) -> float:
+    """Give half the BIC of a mixture of Gaussians with these means and one covariance."""
+    labels = vq.vq(cells, means)[0]
+    covariance = np.cov((cells - means[labels]).T) + 1e-9 * np.eye(cells.shape[1])
+    apart = cdist(cells, means, "mahalanobis", VI=np.linalg.inv(covariance))
+    fit = logsumexp(-(apart**2) / 2, axis=1, b=np.bincount(labels, minlength=len(means))).sum()
+    size = len(cells) * np.linalg.slogdet(covariance)[1]
+    return (size + (means.size + len(means)) * np.log(len(cells))) / 2 - fit
 
 
 def _through_centres(cells: np.ndarray, labels: np.ndarray, lineage: list[int]) -> Curve:
