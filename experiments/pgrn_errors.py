@@ -78,7 +78,7 @@ def main(
     with jax_command():
         cases = list(product(TRENDS, GENES, range(datasets)))
         table = pd.DataFrame([row for case in counting("Trends", cases) for row in measure(*case)])
-        publish(out, "pgrn-errors", table, plot(table), by=["pseudotime"])
+        publish(out, "pgrn-errors", table, plot(table), by=["pseudotime", "trend"])
         typer.echo(on_beeline())
 
 

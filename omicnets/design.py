@@ -10,7 +10,7 @@ import pandas as pd
 from omicnets.errors import InputError, listing
 from omicnets.io.matrices import Matrix
 from omicnets.io.tables import Table
-from omicnets.names import pair_names, require_unique
+from omicnets.names import pair_names, require_unique, with_near_matches
 from omicnets.notes import note, warn
 
 Axis = Literal["rows", "columns"]
@@ -46,9 +46,12 @@ def with_samples_in_rows(matrix: Matrix, table: Table, features_in: Axis | None)
 
 def with_roots_in_rows(matrix: Matrix, roots: Sequence[str], features_in: Axis | None) -> Matrix:
     """Turn a matrix that has no sheet. Its genes are in rows, unless only its rows name a root."""
-    if features_in is None:
-        only_rows = pair_names(roots, matrix.rows) and not pair_names(roots, matrix.columns)
-        features_in = "columns" if only_rows else "rows"
+    if features_in is None and not matrix.samples_in_rows:
+        in_columns = pair_names(roots, matrix.columns)
+        if not in_columns and not pair_names(roots, matrix.rows):
+            unknown = with_near_matches(roots, [*matrix.rows, *matrix.columns])
+            raise InputError(f"--root: {matrix.origin} has no cell {unknown}. Correct the name.")
+        features_in = "rows" if in_columns else "columns"
     if not matrix.samples_in_rows and features_in == "rows":
         matrix = matrix.transposed()
     require_unique(matrix.rows, what="sample", origin=matrix.origin)

@@ -91,5 +91,5 @@ def deflated(z: np.ndarray) -> np.ndarray:
 
 
 def support(z: np.ndarray) -> np.ndarray:
-    """Give the factor, from 1 to 10, by which co-fluctuation raises a score."""
-    return 1 + (np.minimum(abs(z), _SURE) / _EVEN_ODDS) ** 2
+    """Give the factor, from 1 to 10, for co-fluctuation that has the edge's own sign."""
+    return 1 + (np.clip(z, 0, _SURE) / _EVEN_ODDS) ** 2

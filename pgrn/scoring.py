@@ -26,6 +26,7 @@ class Scorer:
     sources: int
     options: Options
     penalty: float
+    margin: float = 1.0  # widens the z-scores of co-fluctuation, for a cautious null
 
     @classmethod
     def of(cls, values: np.ndarray, sources: int, options: Options, penalty: float) -> "Scorer":
@@ -48,7 +49,7 @@ class Scorer:
             settings = (self.sources, options.divergence, options.mostly_zero_is_zero)
             return np.asarray(_divergence(self.values, layout, *settings))
         weights, z = self._evidence(layout)
-        return abs(weights) * cofluctuation.support(z)
+        return abs(weights) * cofluctuation.support(self.margin * z * np.sign(weights))
 
     def selected(self, relevance: np.ndarray) -> np.ndarray:
         """Apply mRMR, which changes nothing when λ is 0."""

@@ -15,6 +15,8 @@ from pgrn.series import Layout, Series
 
 _RUNS_A_SERIES = 40
 _SHORTEST_RUN, _LONGEST_RUN = 5, 25
+# Cells that a pseudotime puts out of order make unconnected genes co-fluctuate a little.
+_MARGIN = 1.4
 _BEST_FOR_A_GENE = 2
 _MOST_AT_ONCE = 4
 _VALUES_AT_ONCE = 50_000_000
@@ -74,7 +76,9 @@ def p_values(
     levels = levels - 1e-9 * abs(levels)
 
     def reaching(random: np.random.Generator) -> np.ndarray:
-        null = replace(scorer, values=null_values(scorer.values, runs, random)).scores(layout)
+        null = replace(
+            scorer, values=null_values(scorer.values, runs, random), margin=_MARGIN
+        ).scores(layout)
         return len(level) - np.searchsorted(np.sort(null[candidates]), levels)
 
     reached = _total("Null data", reaching, random.spawn(scorer.options.nulls), scorer)

@@ -19,7 +19,9 @@ def test_an_experiment_writes_its_table_and_figure(tmp_path):
     assert (tmp_path / "motif.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("script", ["benchmark.py", "beeline.py", "sensitivity.py"])
+@pytest.mark.parametrize(
+    "script", ["benchmark.py", "beeline.py", "sensitivity.py", "pgrn_accuracy.py", "pgrn_speed.py"]
+)
 def test_an_unknown_name_is_refused(script, tmp_path):
     refused = run(script, "nonsense", "--out", tmp_path)
     assert (refused.returncode, list(tmp_path.iterdir())) == (2, [])

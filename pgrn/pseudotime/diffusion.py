@@ -3,16 +3,18 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
+from scipy.spatial.distance import cdist
 
 from pgrn.pseudotime.graph import neighbour_graph
-from pgrn.pseudotime.start import Start, distance_from_root
+from pgrn.pseudotime.start import Start
 
 _COMPONENTS = 10
 
 
 def diffusion_pseudotime(cells: np.ndarray, start: Start) -> np.ndarray:
     """Give each cell's distance from the root in the diffusion map."""
-    return distance_from_root(diffusion_map(neighbour_graph(cells)), start)
+    places = diffusion_map(neighbour_graph(cells))
+    return start.distances(lambda roots: cdist(places[roots], places))[:, None]
 
 
 def diffusion_map(graph: sparse.csr_array) -> np.ndarray:

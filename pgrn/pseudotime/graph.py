@@ -7,9 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import sparse
 from scipy.cluster.vq import vq
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, dijkstra
 
 from omicnets.runtime import memory_budget, vmap_in_blocks
+from pgrn.pseudotime.start import Start
 
 _NEIGHBOURS = 15  # with the cell itself, as scanpy counts them
 
@@ -66,3 +67,11 @@ def bridged(graph: sparse.csr_array, cells: np.ndarray) -> sparse.csr_array:
         bridges = sparse.csr_array((np.ones(len(links)), np.transpose(links)), graph.shape)
         graph = graph.maximum(bridges).maximum(bridges.T)
     return graph
+
+
+def path_lengths(graph: sparse.csr_array, places: np.ndarray, start: Start) -> np.ndarray:
+    """Give each cell's shortest way from the root, along a graph that is laid out at `places`."""
+    one, other = bridged(graph, places).nonzero()
+    lengths = np.linalg.norm(places[one] - places[other], axis=1) + 1e-12
+    roads = sparse.csr_array((lengths, (one, other)), graph.shape)
+    return start.distances(lambda roots: dijkstra(roads, indices=roots))

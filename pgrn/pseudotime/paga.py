@@ -4,11 +4,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
+from scipy.sparse.csgraph import minimum_spanning_tree
 
 from omicnets.lineages.trees import parting_lineages
 from pgrn.pseudotime.diffusion import diffusion_map
-from pgrn.pseudotime.graph import bridged, neighbour_graph
+from pgrn.pseudotime.graph import neighbour_graph, path_lengths
 from pgrn.pseudotime.start import Start
 
 _CONFIDENT = 0.1
@@ -26,10 +26,7 @@ def paga(cells: np.ndarray, start: Start, labels: np.ndarray | None, seed: int) 
     allowed = sparse.csr_array(
         (linked[labels[one], labels[other]] * 1.0, (one, other)), graph.shape
     )
-    one, other = bridged(allowed, cells).nonzero()
-    places = diffusion_map(graph)
-    lengths = np.linalg.norm(places[one] - places[other], axis=1) + 1e-12
-    age = dijkstra(sparse.csr_array((lengths, (one, other))), indices=start.root_in(places))
+    age = path_lengths(allowed, diffusion_map(graph), start)
     members = parting_lineages(linked, pd.Series(age).groupby(labels).median().to_numpy())
     return np.where(members[labels], age[:, None], np.nan)
 

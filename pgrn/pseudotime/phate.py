@@ -6,8 +6,8 @@ from scipy.cluster.vq import vq
 from scipy.special import entr
 
 from omicnets.stats import principal_axes
-from pgrn.pseudotime.graph import as_graph, bridged, nearest
-from pgrn.pseudotime.start import Start, distance_from_root
+from pgrn.pseudotime.graph import as_graph, bridged, nearest, neighbour_graph, path_lengths
+from pgrn.pseudotime.start import Start
 
 _WIDTH_AT, _DECAY = 5, 40
 _SEARCHED = 60  # so steep a kernel is nothing this far out
@@ -16,16 +16,25 @@ _LONGEST_WALK = 100
 
 
 def phate(cells: np.ndarray, start: Start, seed: int) -> np.ndarray:
-    """Give each cell's distance from the root in two dimensions of PHATE."""
+    """Give each cell's distance from the root along the cells, in two dimensions of PHATE.
+
+    The paper measures in a straight line, but PHATE bends a long course into a horseshoe.
+    """
+    places = embedding(cells, seed)
+    return path_lengths(neighbour_graph(places), places, start)[:, None]
+
+
+def embedding(cells: np.ndarray, seed: int) -> np.ndarray:
+    """Place the cells in two dimensions."""
     kernel = _kernel(cells)
     if len(cells) <= _LANDMARKS:
-        return distance_from_root(_embed(kernel.toarray()), start)
+        return _embed(kernel.toarray())
     # The walk goes from landmark to landmark through the cells, which then follow their landmarks.
     landmarks = np.random.default_rng(seed).choice(cells, _LANDMARKS, replace=False)
     owner = np.unique(vq(cells, landmarks)[0], return_inverse=True)[1]
     reach = kernel @ sparse.csr_array((np.ones(len(cells)), (np.arange(len(cells)), owner)))
     step = sparse.diags_array(1 / reach.sum(axis=1)) @ reach
-    return distance_from_root(step @ _embed((reach.T @ step).toarray()), start)
+    return step @ _embed((reach.T @ step).toarray())
 
 
 def _kernel(cells: np.ndarray) -> sparse.csr_array:

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy.cluster import hierarchy, vq
+from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
@@ -21,7 +22,9 @@ def slingshot(cells: np.ndarray, start: Start, labels: np.ndarray | None) -> np.
     """Give each cell's arc length on the lineages that it belongs to."""
     cells = cells[:, :_DIMENSIONS] / cells[:, 0].std()
     labels = _clusters(cells) if labels is None else labels
-    lineages = spanning_lineages(cluster_distances(cells, labels), start.cluster_in(labels))
+    distances = cluster_distances(cells, labels)
+    remoteness = shortest_path(minimum_spanning_tree(distances), directed=False).sum(axis=1)
+    lineages = spanning_lineages(distances, start.cluster_in(labels, remoteness))
     weights = np.column_stack([np.isin(labels, lineage) for lineage in lineages]).astype(float)
     curves = [_through_centres(cells, labels, lineage) for lineage in lineages]
     forks = {tuple(weights[labels == label][0].nonzero()[0]) for label in np.unique(labels)}

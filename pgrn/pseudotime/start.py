@@ -1,14 +1,15 @@
 """What is known of where a course begins, and the pseudotimes that need nothing more."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
 from omicnets.lineages.clusters import thinned
 
 _ROOTS_TRIED = 100
+_SAME_AGREEMENT, _SAME_LATENESS = 0.01, 0.03
 
 
 @dataclass(frozen=True)
@@ -18,19 +19,28 @@ class Start:
     cell: int | None
     time: np.ndarray | None
 
-    def root_in(self, places: np.ndarray) -> int:
-        """Give the root, or else the earliest cell from which distance best follows time."""
-        if self.cell is not None:
-            return self.cell
-        assert self.time is not None
-        earliest = thinned(np.flatnonzero(self.time == self.time.min()), _ROOTS_TRIED)
-        return earliest[agreement(cdist(places, places[earliest]), self.time).argmax()]
+    def distances(self, from_each: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Give the distances from the root, or else from the earliest cell that suits time best.
 
-    def cluster_in(self, labels: np.ndarray) -> int:
+        `from_each` maps a few cells to their distances from all cells, a row for each.
+        """
+        if self.cell is not None:
+            return from_each(np.array([self.cell]))[0]
+        assert self.time is not None
+        tried = from_each(thinned(np.flatnonzero(self.time == self.time.min()), _ROOTS_TRIED))
+        return tried[_outermost(agreement(tried.T, self.time), tried.mean(axis=1), _SAME_AGREEMENT)]
+
+    def cluster_in(self, labels: np.ndarray, remoteness: np.ndarray) -> int:
         """Give the root's cluster, or else the one that was captured earliest on average."""
         if self.cell is not None:
             return int(labels[self.cell])
-        return int(pd.Series(self.time).rank().groupby(labels).mean().idxmin())
+        lateness = pd.Series(self.time).rank(pct=True).groupby(labels).mean().to_numpy()
+        return _outermost(-lateness, remoteness, _SAME_LATENESS)
+
+
+def _outermost(merit: np.ndarray, remoteness: np.ndarray, tolerance: float) -> int:
+    """Pick the most remote of the near-best: times cannot tell a capture's end from its middle."""
+    return int(np.where(merit >= merit.max() - tolerance, remoteness, -np.inf).argmax())
 
 
 def agreement(pseudotimes: np.ndarray, time: np.ndarray) -> np.ndarray:
@@ -39,11 +49,6 @@ def agreement(pseudotimes: np.ndarray, time: np.ndarray) -> np.ndarray:
     ranks = ranks - ranks.mean(axis=0)
     ranks /= np.maximum(np.linalg.norm(ranks, axis=0), 1e-12)
     return ranks[:, 0] @ ranks[:, 1:]
-
-
-def distance_from_root(places: np.ndarray, start: Start) -> np.ndarray:
-    """Give each cell's distance from the root, as one branch."""
-    return cdist(places, places[[start.root_in(places)]])
 
 
 def first_component(cells: np.ndarray, start: Start) -> np.ndarray:

@@ -1,10 +1,12 @@
 import hashlib
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from omicnets import InputError
-from omicnets.io.results import ResultFolder, describe_inputs
+from omicnets.io.results import ResultFolder, describe_inputs, write_table
 
 
 def save(path, run, files, force=False):
@@ -60,3 +62,18 @@ def test_checksums_are_those_of_the_files(tmp_path):
     assert describe_inputs({"obs": tmp_path / "x.csv", "prior": None}) == {
         "obs": {"name": "x.csv", "sha256": hashlib.sha256(b"abc").hexdigest()}
     }
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("table.csv", ","), ("table.tsv", "\t")])
+def test_a_table_is_written_as_pandas_writes_it(tmp_path, name, delimiter):
+    table = pd.DataFrame(
+        {
+            'a "name", or\tso': ['"x', "a,b", "a\tb", "two\nlines", None],
+            "double": [0.1, 1e-20, np.nan, -np.inf, 1 / 3],
+            "single": np.float32([0.1, 2, 0.1, np.nan, 5]),
+            "whole": [1, -1, 0, 1, 1],
+            "true": [True, False, True, True, False],
+        }
+    )
+    write_table(tmp_path / name, table)
+    assert (tmp_path / name).read_text() == table.to_csv(sep=delimiter, index=False)
