@@ -62,6 +62,16 @@ def one_matrix_at_a_time(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *arguments: (looped if on_cpu() else function)(*arguments)
 
 
+def map_few(function: Callable[..., Any], items: Any) -> Any:
+    """Map over a few items: in turn on a CPU, and at once on a GPU, which has room to spare."""
+    return jax.lax.map(function, items) if on_cpu() else jax.vmap(function)(items)
+
+
+def scan_small_steps(step: Callable[..., Any], start: Any, items: Any) -> tuple[Any, Any]:
+    """Scan, unrolling on a GPU, where a small step takes longer to launch than to compute."""
+    return jax.lax.scan(step, start, items, unroll=1 if on_cpu() else 10)
+
+
 def vmap_in_blocks(function: Callable[..., Any], most: int) -> Callable[..., Any]:
     """Map over the leading axis as `vmap` does, but over at most so many items at a time.
 

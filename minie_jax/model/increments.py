@@ -13,7 +13,7 @@ import numpy as np
 
 from minie_jax.model.gaussian import squared_exponential, whiten
 from minie_jax.model.grid import Grid
-from omicnets.runtime import one_matrix_at_a_time
+from omicnets.runtime import one_matrix_at_a_time, scan_small_steps
 
 MOST_EXACT_INTERVALS = 85  # about where the two ways cost the same
 
@@ -143,5 +143,5 @@ def _filtered(grid: Grid, u: Increments, columns: jax.Array) -> tuple[jax.Array,
     first = u.noise[grid.start[grid.lanes[0]], None]
     covariances = jnp.stack([first, *(jnp.full_like(first, value) for value in (0, 0, 1, 0, 1))])
     start = (covariances, (jnp.zeros(columns.shape[1:]),) * 3)
-    news, scales = jax.lax.scan(step, start, (terms.swapaxes(0, 1)[..., None], columns))[1]
+    news, scales = scan_small_steps(step, start, (terms.swapaxes(0, 1)[..., None], columns))[1]
     return news.reshape(-1, columns.shape[-1]), -jnp.log(scales).sum()

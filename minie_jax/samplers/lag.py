@@ -12,6 +12,7 @@ import jax.numpy as jnp
 from jax.scipy.special import ndtri
 
 from minie_jax.model import priors
+from omicnets.runtime import map_few
 
 _STEP_RANGE = 3.0  # steps run from the prior's width down by this many e-folds
 
@@ -28,7 +29,7 @@ def redraw_lag(
     step = jnp.exp(-_STEP_RANGE * uniform[0])
     position = (lag - centre) / width
     proposed = centre + width * (jnp.sqrt(1 - step**2) * position + step * ndtri(uniform[1]))
-    at_zero, at_proposed = jax.lax.map(log_likelihoods, jnp.array([0, proposed]))
+    at_zero, at_proposed = map_few(log_likelihoods, jnp.array([0, proposed]))
     confounded = at_zero + jnp.log(priors.CONFOUNDED_SHARE / (1 - priors.CONFOUNDED_SHARE))
     log_ratio = (jnp.logaddexp(at_proposed, confounded) - jnp.logaddexp(at_lag, confounded)).sum()
     accepted = jnp.isfinite(at_proposed).all() & (jnp.log(uniform[2]) < log_ratio)

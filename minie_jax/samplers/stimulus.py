@@ -9,6 +9,7 @@ from minie_jax.model.dynamics import Inputs, Target, Wiring, increments
 from minie_jax.model.grid import Grid
 from minie_jax.model.increments import whitened
 from minie_jax.model.priors import LIKELIHOOD_POWER
+from omicnets.runtime import scan_small_steps
 
 
 def redraw_stimuli(
@@ -37,5 +38,5 @@ def redraw_stimuli(
         return products - jnp.where(flip, change * row[:, None] * row / widening, 0), flip
 
     products = (solved.signature * columns.T) @ columns
-    flips = jax.lax.scan(redraw, products, (series, jax.random.logistic(key, series.shape)))[1]
+    flips = scan_small_steps(redraw, products, (series, jax.random.logistic(key, series.shape)))[1]
     return replace(wiring, stimulated=wiring.stimulated ^ flips)

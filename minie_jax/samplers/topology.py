@@ -28,6 +28,7 @@ from minie_jax.model.dynamics import (
 from minie_jax.model.grid import Grid
 from minie_jax.model.increments import whitened
 from minie_jax.model.priors import LIKELIHOOD_POWER, MEAN_SLOPE, RATES
+from omicnets.runtime import map_few
 
 SIGNS = np.array([1.0, -1.0])
 _TRIES = 2  # the slot's own parent, if it has one, is the first
@@ -87,7 +88,7 @@ def redraw_slot(
         moved = log_parameters.at[RATES + slot].set(relevance)
         return Wiring(parents, signs, wiring.stimulated), moved
 
-    exact = jax.lax.map(
+    exact = map_few(
         lambda choice: log_likelihood(grid, inputs, target, *filled(*choice)), (tried, relevances)
     )
     exact = jnp.append(exact, without)
