@@ -25,12 +25,11 @@ def score(
     quiet: Quiet = False,
 ) -> None:
     """Score ranked edges against a known network."""
-    from omicnets.io.results import as_json, write_text
+    from omicnets.io.results import as_json, require_new_file, write_text
 
     with exit_on_bad_input():
-        inputs = {path.resolve() for path in (edges, truth, sources, targets) if path}
-        if out and out.resolve() in inputs:
-            raise omicnets.InputError(f"--out would overwrite the input {out}. Name another file.")
+        if out:
+            require_new_file(out, [edges, truth, sources, targets], force=True)
         scores = omicnets.score(edges, truth, sources=sources, targets=targets, quiet=quiet)
         if out:
             write_text(out, as_json(asdict(scores)))

@@ -38,3 +38,10 @@ def false_discovery_rates(p_values: np.ndarray) -> np.ndarray:
     """Adjust p-values as Benjamini and Hochberg do. scipy.stats would take a second to import."""
     levels, level, counts = np.unique(p_values, return_inverse=True, return_counts=True)
     return np.minimum.accumulate((levels * len(p_values) / counts.cumsum())[::-1])[::-1][level]
+
+
+def significant(values: np.ndarray, digits: int) -> np.ndarray:
+    """Round to so many significant digits, so that a large table prints short."""
+    values = values.astype(float)
+    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.maximum(abs(values), 1e-200))))
+    return np.rint(values * scale) / scale

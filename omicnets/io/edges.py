@@ -39,13 +39,7 @@ class EdgeList:
     def values(self, *titles: str) -> np.ndarray | None:
         """Read the first of these numeric columns that exists. It may have no gaps."""
         column = self.table.find(*titles)
-        if column is None:
-            return None
-        values = self.table.numbers([column])[:, 0]
-        if not (finite := np.isfinite(values)).all():
-            place = self.table.place(int(np.argmin(finite)), column)
-            raise InputError(f"{place} has no finite number. Fill it in or remove the row.")
-        return values
+        return None if column is None else self.table.finite_numbers(column)
 
     def signs(self) -> np.ndarray | None:
         """Read the column of signs as 1, -1, or 0 for unknown."""

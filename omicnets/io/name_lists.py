@@ -1,15 +1,21 @@
 """Lists of names, such as regulators."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 
-from omicnets.io.rows import PathLike, read_rows
+import pandas as pd
+
+from omicnets.io.rows import HEAD_ROWS, PathLike, Row, read_rows
+from omicnets.io.tables import Table, load_table
 from omicnets.names import match_names, pair_names
 
 NameSource = PathLike | Iterable[str]
 
 _TITLES = {"gene", "genes", "symbol", "name", "id", "x", "tf", "tfs", "regulator", "regulators"}
 _TITLES |= {"source", "sources", "target", "targets"}
+_NAME_TITLES = ("gene", "genes", "symbol", "name", "node", "target")
+_WEIGHT_TITLES = ("weight", "score")
 
 
 def select_names(source: NameSource, known: list[str], role: str) -> list[str]:
@@ -28,3 +34,34 @@ def select_names(source: NameSource, known: list[str], role: str) -> list[str]:
         origin = str(source)
     chosen = set(match_names(filter(None, names), known, what=role, origin=origin).values())
     return [name for name in known if name in chosen]
+
+
+def read_weighted_names(
+    source: NameSource | pd.DataFrame | pd.Series | Mapping[str, float],
+) -> pd.Series:
+    """Read weights by name, from a list or from a table of names and numbers. The default is 1."""
+    if isinstance(source, Mapping) or (
+        isinstance(source, pd.Series) and source.dtype.kind in "fiu"
+    ):
+        source = pd.Series(source).rename_axis("gene").reset_index(name="weight")
+    if isinstance(source, pd.DataFrame):
+        table = load_table(source, "genes")
+    elif isinstance(source, str | os.PathLike):
+        table = _named_table(source)
+    else:
+        return pd.Series(1.0, [str(name).strip() for name in source])
+    names, column = table.text(table.find(*_NAME_TITLES) or 0), table.find(*_WEIGHT_TITLES)
+    return pd.Series(1.0 if column is None else table.finite_numbers(column), names)
+
+
+def _named_table(path: PathLike) -> Table:
+    """Open names in one row or column, or a table; without a header, the weights come second."""
+    rows = list(read_rows(path))
+    for position, row in enumerate(rows[:HEAD_ROWS]):
+        header = [cell.strip() for cell in row.cells]
+        if {title.casefold() for title in header} & {*_NAME_TITLES, *_WEIGHT_TITLES}:
+            return Table.from_rows(str(path), header, rows[position + 1 :])
+    if len(rows) == 1:
+        rows = [Row(number, [cell]) for number, cell in enumerate(rows[0].cells, 1) if cell.strip()]
+    weighted = rows[-1].width > 1 and re.fullmatch(r"[-+.,\deE\s]+", rows[-1].cells[1])
+    return Table.from_rows(str(path), ["gene", "weight"] if weighted else ["gene"], rows)

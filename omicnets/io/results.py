@@ -1,13 +1,13 @@
 """Result folders, written whole or not at all."""
 
+import gzip
 import hashlib
 import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from omicnets.io.rows import PathLike
 
 FORMAT_VERSION = 1
 RECORD = "run.json"
+_LINES_AT_ONCE = 500_000
 
 
 class ResultFolder:
@@ -48,8 +49,7 @@ class ResultFolder:
 
     def check(self) -> None:
         """Refuse a folder that cannot be written, or where these files would replace other work."""
-        with _writing(self.path), tempfile.TemporaryDirectory(dir=self._nearest_existing()):
-            pass
+        _require_writable(self.path)
         if self.force:
             return
         held = self.held_record()
@@ -68,7 +68,7 @@ class ResultFolder:
         with (
             _writing(self.path),
             tempfile.TemporaryDirectory(
-                prefix=".writing-", dir=self._nearest_existing()
+                prefix=".writing-", dir=_nearest_existing(self.path)
             ) as scratch,
         ):
             staged = Path(scratch, "result")
@@ -100,10 +100,6 @@ class ResultFolder:
         for name in [*written, RECORD]:
             (staged / name).replace(self.path / name)
 
-    def _nearest_existing(self) -> Path:
-        path = self.path.absolute()
-        return next(folder for folder in (path, *path.parents) if folder.exists())
-
 
 @contextmanager
 def _writing(path: PathLike) -> Iterator[None]:
@@ -115,25 +111,56 @@ def _writing(path: PathLike) -> Iterator[None]:
         ) from fault
 
 
-def write_text(path: PathLike, text: str) -> None:
-    """Write one file whole, or leave what was there."""
+def require_new_file(path: PathLike, inputs: Iterable[object], *, force: bool) -> None:
+    """Refuse a file that is an input, that cannot be written, or that exists without `force`."""
+    path = Path(path)
+    paths = [Path(source) for source in inputs if isinstance(source, str | os.PathLike)]
+    if path.resolve() in map(Path.resolve, paths):
+        raise InputError(f"--out would overwrite the input {path}. Name another file.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'table.tsv'}.")
+    if path.exists() and not force:
+        raise InputError(f"{path} exists. Name another file, or add --force to replace it.")
+    _require_writable(path.parent)
+
+
+def _require_writable(folder: Path) -> None:
+    with _writing(folder), tempfile.TemporaryDirectory(dir=_nearest_existing(folder)):
+        pass
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(folder for folder in (path.absolute(), *path.absolute().parents) if folder.exists())
+
+
+def write_text(path: PathLike, text: str | Iterable[str]) -> None:
+    """Write one file whole, or leave what was there. A name that ends in .gz is compressed."""
     with _writing(path):
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".writing-", dir=Path(path).parent) as scratch:
             staged = Path(scratch, "file")
-            staged.write_text(text, encoding="utf-8", newline="")
+            # With no time stamp, the same text gives the same bytes.
+            zipped = Path(path).suffix.lower() == ".gz"
+            with gzip.GzipFile(staged, "wb", 1, mtime=0) if zipped else staged.open("wb") as file:
+                for part in [text] if isinstance(text, str) else text:
+                    file.write(part.encode())
             staged.replace(path)
 
 
 def write_table(path: PathLike, table: pd.DataFrame) -> None:
-    """Write a table without its index: comma-separated if the name ends in .csv, else by tabs."""
-    delimiter = "," if Path(path).suffix.lower() == ".csv" else "\t"
-    header, *columns = (
-        _as_cells(values, delimiter) for values in (table.columns, *(c for _, c in table.items()))
-    )
+    """Write a table without its index: comma-separated if it is named .csv, else by tabs."""
     write_text(
-        path, "\n".join(map(delimiter.join, chain([header], zip(*columns, strict=True)))) + "\n"
+        path, table_text(table, "," if ".csv" in Path(str(path).lower()).suffixes[-2:] else "\t")
     )
+
+
+def table_text(table: pd.DataFrame, delimiter: str = "\t") -> Iterator[str]:
+    """Yield a table's text, a block of lines at a time."""
+    yield delimiter.join(_as_cells(table.columns, delimiter)) + "\n"
+    for first in range(0, len(table), _LINES_AT_ONCE):
+        part = table.iloc[first : first + _LINES_AT_ONCE]
+        columns = [_as_cells(values, delimiter) for _, values in part.items()]
+        yield "\n".join(map(delimiter.join, zip(*columns, strict=True))) + "\n"
 
 
 def _as_cells(values: pd.Series | pd.Index, delimiter: str) -> list[str]:

@@ -74,6 +74,14 @@ class Table:
         cells = np.array([self.text(at, allow_blank=True) for at in columns], dtype=object).T
         return parse_numbers(cells, lambda row, at: self.place(row, columns[at]))
 
+    def finite_numbers(self, column: int) -> np.ndarray:
+        """Read a column of numbers that may have no gaps."""
+        values = self.numbers([column])[:, 0]
+        if not (finite := np.isfinite(values)).all():
+            place = self.place(int(np.argmin(finite)), column)
+            raise InputError(f"{place} has no finite number. Fill it in or remove the row.")
+        return values
+
     def place(self, row: int, column: int) -> str:
         """Locate a cell for a message."""
         title = repr(self.header[column]) if self.header[column] else column + 1

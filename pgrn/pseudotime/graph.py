@@ -1,37 +1,14 @@
 """The graph of each cell's nearest neighbours."""
 
-from functools import partial
-
-import jax
-import jax.numpy as jnp
 import numpy as np
 from scipy import sparse
 from scipy.cluster.vq import vq
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from omicnets.runtime import memory_budget, vmap_in_blocks
+from omicnets.neighbours import nearest
 from pgrn.pseudotime.start import Start
 
 _NEIGHBOURS = 15  # with the cell itself, as scanpy counts them
-
-
-def nearest(cells: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Give the distances to each cell's nearest others, nearest first, and their positions."""
-    neighbours = np.asarray(_nearest(cells.astype(np.float32), min(count, len(cells) - 1)))
-    distances = np.column_stack([np.linalg.norm(cells - cells[at], axis=1) for at in neighbours.T])
-    order = np.argsort(distances, axis=1, kind="stable")  # the search was in single precision
-    return np.take_along_axis(distances, order, 1), np.take_along_axis(neighbours, order, 1)
-
-
-@partial(jax.jit, static_argnums=1)
-def _nearest(cells: jax.Array, count: int) -> jax.Array:
-    positions, halves = jnp.arange(len(cells)), (cells**2).sum(axis=1) / 2
-
-    def around(position: jax.Array) -> jax.Array:
-        closeness = jnp.matmul(cells, cells[position], precision="highest") - halves
-        return jax.lax.top_k(jnp.where(positions == position, -jnp.inf, closeness), count)[1]
-
-    return vmap_in_blocks(around, max(64, memory_budget() // (64 * len(cells))))(positions)
 
 
 def as_graph(weights: np.ndarray, neighbours: np.ndarray) -> sparse.csr_array:

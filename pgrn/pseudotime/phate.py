@@ -5,8 +5,9 @@ from scipy import sparse
 from scipy.cluster.vq import vq
 from scipy.special import entr
 
+from omicnets.neighbours import nearest
 from omicnets.stats import principal_axes
-from pgrn.pseudotime.graph import as_graph, bridged, nearest, neighbour_graph, path_lengths
+from pgrn.pseudotime.graph import as_graph, bridged, neighbour_graph, path_lengths
 from pgrn.pseudotime.start import Start
 
 _WIDTH_AT, _DECAY = 5, 40

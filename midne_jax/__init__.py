@@ -1,0 +1,6 @@
+"""MiDNE: a multi-omic network of genes and drugs, walked, embedded and explored."""
+
+import lazy_loader
+
+# The public names are those of __init__.pyi. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from . import plots as plots
+from .clusters import cluster as cluster
+from .drugs import rank_drugs as rank_drugs
+from .embedding import embed as embed
+from .enrichment import enrich as enrich
+from .layers.inference import layer as layer
+from .pipeline import run as run
+from .projection import project as project
+from .study import Study as Study
+from .walking import walk as walk
+from .walks import Walk as Walk

@@ -1,0 +1,369 @@
+"""The `midne` command."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+import midne_jax
+from midne_jax import options
+from midne_jax.options import PRESETS
+from omicnets.commands import Force, Out, Quiet, Seed, file_option, jax_command, new_app
+from omicnets.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+app = new_app("Join omics layers and drugs in one network; walk, embed and explore it.")
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a walk.")]
+Copy = Annotated[Path | None, file_option("Also write the table to this file.")]
+Replace = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
+NoSeed = Annotated[int, typer.Option(help="Has no effect: this step is not random.")]
+Preset = Annotated[options.Preset, typer.Option(help="paper: the paper's settings.")]
+On = Annotated[
+    options.Points | None, typer.Option(help="What to start from.  [default: embedding, or walk]")
+]
+_SHOWN = 10
+
+
+def _option(text: str, default: object, *names: str) -> Any:
+    return typer.Option(*names, help=f"{text}  [default: {default}]")
+
+
+@app.command()
+def layer(
+    matrix: Annotated[Path, typer.Argument(help="Genes by samples: CSV, TSV, xlsx or h5ad.")],
+    kind: Annotated[options.Kind, typer.Option(help="What was measured.")],
+    out: Annotated[Path, file_option("The edge list to write; it may end in .gz.")],
+    preset: Preset = "default",
+    neighbours: Annotated[
+        int | None, _option("Keep each gene's best few.", f"{options.NEIGHBOURS}; paper: all")
+    ] = None,
+    alpha: Annotated[float, typer.Option(help="The error rate over all pairs.")] = options.ALPHA,
+    correlation: Annotated[
+        options.Correlation | None, _option("For expression or protein.", "by --kind")
+    ] = None,
+    min_correlation: Annotated[float | None, typer.Option(help="A size to exceed.")] = None,
+    threshold: Annotated[
+        float | None, _option("An event: a β, or a change in copy number.", "by scale")
+    ] = None,
+    min_together: Annotated[
+        int | None, typer.Option(help="The fewest samples in which two events coincide.")
+    ] = None,
+    scale: Annotated[
+        str | None,
+        _option(
+            "counts, log, as-is; beta, centred, percent, m-value; calls, log-ratio, copies.",
+            "recognised",
+        ),
+    ] = None,
+    positions: Annotated[Path | None, file_option("gene, arm: drops pairs on one arm.")] = None,
+    features_in: Annotated[
+        Literal["rows", "columns"] | None, _option("Where the genes are.", "rows")
+    ] = None,
+    seed: NoSeed = 0,
+    force: Replace = False,
+    quiet: Quiet = False,
+) -> None:
+    """Link the genes that go together in one omics matrix."""
+    with jax_command():
+        midne_jax.layer(
+            matrix,
+            kind=kind,
+            preset=preset,
+            neighbours=neighbours,
+            alpha=alpha,
+            correlation=correlation,
+            min_correlation=min_correlation,
+            threshold=threshold,
+            min_together=min_together,
+            scale=scale,
+            positions=positions,
+            features_in=features_in,
+            out=out,
+            force=force,
+            quiet=quiet,
+        )
+    if not quiet:
+        typer.echo(f"Wrote {out}.")
+
+
+@app.command()
+def walk(
+    layer: Annotated[
+        list[str], typer.Option(metavar="NAME=FILE", help="An edge list. Repeatable.")
+    ],
+    drugs: Annotated[Path | None, file_option("Drugs' targets: gene, drug.")] = None,
+    drug_side: Annotated[
+        str | None, _option("virtual, bare, or an edge list of drugs.", "virtual")
+    ] = None,
+    directed: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A one-way layer. Repeatable.")
+    ] = None,
+    start: Annotated[list[str] | None, _option("A seed. Repeatable.", "every node")] = None,
+    preset: Preset = "default",
+    restart: Annotated[
+        float | None, _option("r: the chance of a return to the seed.", PRESETS["default"].restart)
+    ] = None,
+    delta: Annotated[
+        float | None, _option("δ: the weight of jumps between layers.", PRESETS["default"].delta)
+    ] = None,
+    lambda_: Annotated[
+        float | None,
+        _option(
+            "λ: the chance of a step between gene and drug.", PRESETS["default"].lambda_, "--lambda"
+        ),
+    ] = None,
+    tau: Annotated[
+        str | None, _option("τ: the layers' shares of a restart, as A,B,..", "equal")
+    ] = None,
+    weighted: Annotated[
+        bool | None,
+        _option("Take heavier edges more often.", "weighted", "--weighted/--unweighted"),
+    ] = None,
+    coupling: Annotated[
+        options.Coupling | None, _option("Where a jump lands.", "same-gene")
+    ] = None,
+    aggregate: Annotated[options.Aggregate | None, _option("Over a gene's layers.", "sum")] = None,
+    top: Annotated[int, typer.Option(help="Nodes kept for a seed; 0 keeps all.")] = options.TOP,
+    matrix: Annotated[bool, typer.Option("--matrix", help="Also write every score.")] = False,
+    out: Out = Path("results/midne"),
+    seed: NoSeed = 0,
+    force: Force = False,
+    quiet: Quiet = False,
+) -> None:
+    """Join layers and drugs, and walk with restarts from each node."""
+    with jax_command():
+        midne_jax.walk(
+            _named_files(layer),
+            drugs=drugs,
+            drug_side=drug_side,
+            directed=directed or (),
+            start=start or (),
+            preset=preset,
+            restart=restart,
+            delta=delta,
+            lambda_=lambda_,
+            tau=tau,
+            weighted=weighted,
+            coupling=coupling,
+            aggregate=aggregate,
+            top=top,
+            matrix=matrix,
+            out=out,
+            force=force,
+            quiet=quiet,
+        )
+    _point_to(out, quiet)
+
+
+def _named_files(given: list[str]) -> dict[str, Path]:
+    files = {}
+    for option in given:
+        name, _, file = (part.strip() for part in option.partition("="))
+        if not name or not file or name in files:
+            raise InputError(f"--layer is {option!r}. Write NAME=FILE, with a new name each time.")
+        files[name] = Path(file).expanduser()
+    return files
+
+
+def _point_to(folder: Path, quiet: bool) -> None:
+    if not quiet:
+        typer.echo(f"Wrote to {folder}. Open {folder / 'report.html'}.")
+
+
+@contextmanager
+def _opened(
+    folder: Path, out: Path | None, force: bool, quiet: bool, *inputs: object
+) -> Iterator["midne_jax.Study"]:
+    with jax_command():
+        from omicnets.io.results import require_new_file
+
+        study = midne_jax.Study(folder, quiet=quiet)
+        if out is not None:
+            require_new_file(
+                out, [*inputs, *(folder / name for name in study.record["files"])], force=force
+            )
+        yield study
+
+
+def _deliver(table: "pd.DataFrame", out: Path | None, shown: int) -> None:
+    """Print so many rows, separated by tabs, and write all to any file."""
+    from omicnets.io.results import table_text, write_table
+
+    table = table.reset_index(drop=not table.index.name)
+    if out is not None:
+        write_table(out, table)
+    if shown:
+        typer.echo(
+            "".join(table_text(table.drop(columns="genes", errors="ignore").head(shown))), nl=False
+        )
+
+
+@app.command()
+def embed(
+    folder: Folder,
+    dimensions: Annotated[int, typer.Option(help="The paper has 1,000.")] = options.DIMENSIONS,
+    epochs: Annotated[int, typer.Option(help="Steps of training.")] = options.EPOCHS,
+    out: Copy = None,
+    seed: Seed = 0,
+    force: Replace = False,
+    quiet: Quiet = False,
+) -> None:
+    """Give each node a vector, by MultiVERSE."""
+    with _opened(folder, out, force, quiet) as study:
+        _deliver(study.embed(dimensions=dimensions, epochs=epochs, seed=seed, force=force), out, 0)
+    _point_to(folder, quiet)
+
+
+@app.command()
+def project(
+    folder: Folder,
+    method: options.Projection = "umap",
+    dimensions: int = 2,
+    neighbours: Annotated[int | None, _option("UMAP's, or t-SNE's perplexity.", "15, 30")] = None,
+    on: On = None,
+    out: Copy = None,
+    seed: Seed = 0,
+    force: Replace = False,
+    quiet: Quiet = False,
+) -> None:
+    """Draw the nodes on a map."""
+    with _opened(folder, out, force, quiet) as study:
+        table = study.project(
+            on=on, method=method, dimensions=dimensions, neighbours=neighbours, seed=seed
+        )
+        _deliver(table, out, 0)
+    _point_to(folder, quiet)
+
+
+@app.command()
+def cluster(
+    folder: Folder,
+    method: options.Clustering = "kmeans",
+    clusters: Annotated[int | None, _option("How many.", f"up to {options.CLUSTERS}")] = None,
+    height: Annotated[float | None, typer.Option(help="Where to cut the tree instead.")] = None,
+    eps: Annotated[float | None, _option("DBSCAN's radius.", "from the data")] = None,
+    min_points: Annotated[int | None, _option("The size of DBSCAN's cores.", 5)] = None,
+    on: On = None,
+    out: Copy = None,
+    seed: Seed = 0,
+    force: Replace = False,
+    quiet: Quiet = False,
+) -> None:
+    """Group the nodes."""
+    with _opened(folder, out, force, quiet) as study:
+        cuts = {"clusters": clusters, "height": height, "eps": eps, "min_points": min_points}
+        _deliver(study.cluster(on=on, method=method, seed=seed, **cuts), out, 0)
+    _point_to(folder, quiet)
+
+
+@app.command()
+def enrich(
+    folder: Folder,
+    gmt: Annotated[list[Path] | None, file_option("Gene sets. Repeatable.")] = None,
+    genes: Annotated[Path | None, file_option("Enrich this list, not the clusters.")] = None,
+    alpha: Annotated[float, typer.Option(help="The false discovery rate.")] = options.ALPHA,
+    min_size: Annotated[int, typer.Option(help="Of a set.")] = options.SMALLEST_SET,
+    max_size: Annotated[int, typer.Option(help="Of a set.")] = options.LARGEST_SET,
+    gprofiler: Annotated[
+        bool, typer.Option("--gprofiler", help="Send the genes' names to g:Profiler.")
+    ] = False,
+    organism: Annotated[str, typer.Option(help="For g:Profiler.")] = "hsapiens",
+    url: Annotated[str, typer.Option(help="Of g:Profiler.")] = options.GPROFILER,
+    timeout: Annotated[float, typer.Option(help="Seconds to wait for it.")] = options.TIMEOUT,
+    out: Copy = None,
+    seed: NoSeed = 0,
+    force: Replace = False,
+    quiet: Quiet = False,
+) -> None:
+    """Find the gene sets that each cluster is enriched for."""
+    with _opened(folder, out, force, quiet, genes, *gmt or ()) as study:
+        web = {"gprofiler": True, "organism": organism, "url": url, "timeout": timeout}
+        cuts = {"alpha": alpha, "min_size": min_size, "max_size": max_size}
+        table = study.enrich(genes=genes, gmt=gmt or [], **cuts, **web if gprofiler else {})
+        _deliver(table, out, 0 if quiet else _SHOWN)
+    _point_to(folder, quiet)
+
+
+@app.command()
+def neighbours(
+    folder: Folder,
+    node: Annotated[str, typer.Argument(help="A gene or a drug.")],
+    genes: Annotated[int, typer.Option(help="How many genes.")] = 10,
+    drugs: Annotated[int, typer.Option(help="How many drugs.")] = 5,
+    out: Copy = None,
+    seed: NoSeed = 0,
+    force: Replace = False,
+    quiet: Quiet = False,
+) -> None:
+    """List a node's nearest genes and drugs, and the layers that they rest on."""
+    with _opened(folder, out, force, quiet) as study:
+        _deliver(study.walk.neighbours(node, genes=genes, drugs=drugs), out, genes + drugs)
+
+
+@app.command()
+def explain(
+    folder: Folder,
+    one: Annotated[str, typer.Argument(help="A gene or a drug.")],
+    other: Annotated[str, typer.Argument(help="Another.")],
+    out: Copy = None,
+    seed: NoSeed = 0,
+    force: Replace = False,
+    quiet: Quiet = False,
+) -> None:
+    """Give each layer's share of a pair's score, in both directions."""
+    with _opened(folder, out, force, quiet) as study:
+        _deliver(study.walk.explain(one, other), out, 2)
+
+
+@app.command()
+def drugs(
+    folder: Folder,
+    genes: Annotated[
+        list[str], typer.Argument(help="Names, or one file of gene and perhaps weight.")
+    ],
+    permutations: Annotated[int, typer.Option(help="Random sets.")] = options.PERMUTATIONS,
+    out: Copy = None,
+    seed: Seed = 0,
+    force: Replace = False,
+    quiet: Quiet = False,
+) -> None:
+    """Rank the drugs for a set of genes, against random sets of the same degrees."""
+    source = Path(genes[0]) if len(genes) == 1 and Path(genes[0]).is_file() else genes
+    with _opened(folder, out, force, quiet, source) as study:
+        _deliver(study.drugs(genes=source, permutations=permutations, seed=seed), out, _SHOWN)
+
+
+@app.command()
+def run(
+    project: Annotated[Path, typer.Argument(help="A TOML file; midne demo leaves one to copy.")],
+    out: Annotated[Path | None, _option("The folder to write.", "the file's out")] = None,
+    seed: Annotated[int | None, _option("Seed of the random numbers.", "the file's, or 0")] = None,
+    force: Force = False,
+    quiet: Quiet = False,
+) -> None:
+    """Do every stage of a project, or on a rerun those whose inputs changed."""
+    with jax_command():
+        study = midne_jax.run(project, out=out, seed=seed, force=force, quiet=quiet)
+    _point_to(study.folder, quiet)
+
+
+@app.command()
+def demo(
+    out: Out = Path("results/midne-demo"),
+    seed: Seed = 0,
+    force: Force = False,
+    quiet: Quiet = False,
+) -> None:
+    """Simulate a cohort with known modules, and run it. The inputs stay as examples."""
+    with jax_command():
+        from midne_jax.demo import write_demo
+
+        midne_jax.run(
+            write_demo(out, seed=seed, force=force), out=out, seed=seed, force=force, quiet=quiet
+        )
+    _point_to(out, quiet)

@@ -1,0 +1,1 @@
+"""A network of genes from each omics matrix."""

@@ -1,0 +1,145 @@
+"""Layers of Pearson's or Spearman's correlation, at a false discovery rate over all pairs."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from midne_jax.layers.pairs import Pairs, above_diagonal, all_pairs, best_pairs, row_blocks
+from omicnets.stats import principal_axes
+
+FEWEST_SAMPLES = 5
+_BINS = 2**20
+_ROUNDING = 1e-12  # a correlation of ranks can lie exactly on a round cut
+_MOST_FLATTENED, _GENES_AN_AXIS, _MOST_AXES = 100, 20, 200
+_SHARPNESS, _SMOOTHING_SHARPNESS = 4, 8
+
+
+class Profiles(NamedTuple):
+    """Genes by samples, centred and of unit length, and what a pair must reach to be an edge."""
+
+    values: Any
+    seen: Any  # 0 at a gap and 1 elsewhere; None if there are no gaps
+    significant: Any = 0.0
+    least: Any = 0.0
+    features: Any = None  # whose inner products rank a gene's neighbours
+
+
+def profiles_of(values: np.ndarray, *, ranks: bool) -> Profiles:
+    """Standardise genes by samples, or their average ranks."""
+    values = pd.DataFrame(values).rank(axis=1).to_numpy() if ranks else values.astype(float)
+    gaps = np.isnan(values)
+    return Profiles(_unit(_centred(values)), (~gaps).astype(float) if gaps.any() else None)
+
+
+def _centred(values: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True))
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
+
+
+def _inner(one: jax.Array, other: jax.Array, rows: jax.Array) -> jax.Array:
+    return jnp.matmul(one[rows], other.T, precision="highest")
+
+
+def correlations(profiles: Profiles, rows: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Correlate pairs over the samples that both have.
+
+    Also gives the size of the correlation that would be as significant if there were no gaps.
+    """
+    x, seen = profiles.values, profiles.seen
+    if seen is None:
+        r = _inner(x, x, rows)
+        return r, abs(r)
+    count = _inner(seen, seen, rows)
+    first, second = _inner(x, seen, rows), _inner(seen, x, rows)
+    spreads = (
+        _inner(x**2, seen, rows) - first**2 / count,
+        _inner(seen, x**2, rows) - second**2 / count,
+    )
+    usable = (count >= FEWEST_SAMPLES) & (jnp.minimum(*spreads) > 1e-6)
+    r = (_inner(x, x, rows) - first * second / count) / jnp.sqrt(spreads[0] * spreads[1])
+    r = jnp.where(usable, jnp.clip(r, -1, 1), 0)
+    # -(n - 2.5) log(1 - r²) is very nearly chi-squared, whatever n.
+    return r, jnp.sqrt(1 - (1 - r**2) ** ((count - 2.5) / (x.shape[1] - 2.5)))
+
+
+def significant_size(profiles: Profiles, alpha: float) -> float:
+    """Give the least correlation that passes Benjamini and Hochberg's rule, to a millionth."""
+    (genes, samples), profiles = profiles.values.shape, jax.device_put(profiles)
+    tests = genes * (genes - 1) // 2
+
+    def size_at(p: float) -> float:
+        return float(np.sqrt(1 - special.betaincinv(samples / 2 - 1, 0.5, p)))
+
+    counts = jnp.zeros(_BINS + 1, jnp.uint32)
+    for rows in row_blocks(genes):
+        counts = _tally(counts, profiles, rows, size_at(alpha))
+    reaching, passing = np.asarray(counts)[::-1].cumsum(dtype=int)[::-1], tests
+    # The largest count that is its own count of passing pairs, approached from above.
+    while (fewer := reaching[int(size_at(alpha * passing / tests) * (_BINS - 1)) + 1]) < passing:
+        passing = fewer
+    return size_at(alpha * passing / tests) if passing else np.inf
+
+
+@jax.jit
+def _tally(counts: jax.Array, profiles: Profiles, rows: jax.Array, least: float) -> jax.Array:
+    size = correlations(profiles, rows)[1]
+    counted = above_diagonal(rows, size.shape[1]) & (size >= least)
+    bins = jnp.where(counted, (jnp.minimum(size, 1) * (_BINS - 1)).astype(jnp.int32) + 1, 0)
+    return counts.at[bins.ravel()].add(1, mode="promise_in_bounds")
+
+
+def _significant(profiles: Profiles, rows: jax.Array) -> tuple[jax.Array, jax.Array]:
+    r, size = correlations(profiles, rows)
+    return r, (size >= profiles.significant) & (abs(r) > profiles.least + _ROUNDING)
+
+
+def _similar(profiles: Profiles, rows: jax.Array) -> tuple[jax.Array, jax.Array]:
+    r, allowed = _significant(profiles, rows)
+    return _inner(profiles.features, profiles.features, rows), allowed & (r > 0)
+
+
+def correlated_pairs(profiles: Profiles, arms: np.ndarray, neighbours: int) -> Pairs:
+    """Give the significant pairs with their correlations, or each gene's best positive ones."""
+    if neighbours:
+        return best_pairs(_significant, profiles, arms, neighbours)
+    return all_pairs(_significant, profiles, arms, "Raise --min-correlation")
+
+
+def specific_pairs(profiles: Profiles, arms: np.ndarray, neighbours: int, *, ranks: bool) -> Pairs:
+    """Among the significant positive pairs, keep those that are alike beyond the broad patterns.
+
+    A few patterns, such as tumour purity, correlate thousands of genes. Whitening plays them
+    down, and then averaging each gene with its closest neighbours removes some of its noise.
+    """
+    features = _whitened(_normal_scores(profiles) if ranks else profiles.values)
+    single = jax.tree.map(np.float32, profiles)
+    close = best_pairs(_similar, single._replace(features=np.float32(features)), arms, neighbours)
+    pull = sparse.coo_array((close.weight**_SMOOTHING_SHARPNESS, close[:2]), (len(arms),) * 2)
+    around = (pull + pull.T) @ features / np.maximum((pull + pull.T).sum(axis=1), 1e-300)[:, None]
+    single = single._replace(features=np.float32(_unit(features + around)))
+    pairs = best_pairs(_similar, single, arms, neighbours)
+    return pairs._replace(weight=pairs.weight**_SHARPNESS)
+
+
+def _normal_scores(profiles: Profiles) -> np.ndarray:
+    values = (
+        profiles.values
+        if profiles.seen is None
+        else np.where(profiles.seen, profiles.values, np.nan)
+    )
+    ranks = pd.DataFrame(values).rank(axis=1)
+    return _unit(_centred(special.ndtri(ranks.div(ranks.count(axis=1) + 1, axis=0).to_numpy())))
+
+
+def _whitened(values: np.ndarray) -> np.ndarray:
+    """Shrink the leading axes to the size of the last of them. Few genes can spare few axes."""
+    axes, shares = principal_axes(values, _MOST_AXES)
+    flattened = min(_MOST_FLATTENED, len(values) // _GENES_AN_AXIS, 3 * len(shares) // 4)
+    return _unit(values @ axes * np.sqrt(np.minimum(shares[flattened] / shares, 1)))

@@ -1,0 +1,111 @@
+"""Layers of events that go together, by Fisher's exact test and the paper's post hoc test."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from scipy import special
+
+from midne_jax.layers.pairs import Pairs, all_pairs, best_pairs
+from omicnets.runtime import memory_budget
+
+_TABLES_A_BLOCK = 2**14
+_CELLS = 4  # of a table, over which the post hoc test is corrected
+_SAME = 1 + 1e-9  # tables that are equally likely may differ by rounding
+
+
+class Events(NamedTuple):
+    """Genes by samples as 0 and 1, and how often two genes must coincide to be an edge."""
+
+    events: Any
+    counts: Any
+    level: Any  # each gene's row in `needed`
+    needed: Any
+
+
+def coinciding_pairs(
+    events: np.ndarray, arms: np.ndarray, *, alpha: float, neighbours: int, least: int
+) -> tuple[Pairs, np.ndarray]:
+    """Give the pairs that pass, weighed by the φ coefficient, and their p-values."""
+    (genes, samples), counts = events.shape, events.sum(axis=1)
+    levels, level = np.unique(counts, return_inverse=True)
+    rows, columns = np.triu_indices(len(levels))
+    limits = alpha / (genes * (genes - 1) / 2), special.chdtri(1, alpha / _CELLS)
+    needed = np.zeros((len(levels),) * 2, np.float32)
+    needed[rows, columns] = _in_blocks(_fewest, samples, (levels[rows], levels[columns]), *limits)
+    needed = np.maximum(np.maximum(needed, needed.T), least)
+    data = Events(events.astype(np.float32), counts.astype(np.float32), level, needed)
+    if neighbours:
+        pairs = best_pairs(_coinciding, data, arms, neighbours)
+    else:
+        pairs = all_pairs(_coinciding, data, arms, "Raise --min-together")
+    a, b = counts[pairs.one], counts[pairs.other]
+    spread = np.sqrt(1.0 * a * (samples - a) * b * (samples - b))
+    both = np.rint((pairs.weight * spread + a * b) / samples).astype(int)
+    return pairs._replace(weight=(samples * both - a * b) / spread), p_values(a, b, both, samples)
+
+
+def _coinciding(data: Events, rows: jax.Array) -> tuple[jax.Array, jax.Array]:
+    both, samples = data.events[rows] @ data.events.T, data.events.shape[1]
+    spread = jnp.sqrt(data.counts * (samples - data.counts))
+    phi = (samples * both - data.counts[rows, None] * data.counts) / (spread[rows, None] * spread)
+    return phi, both >= data.needed[data.level[rows]][:, data.level]
+
+
+def p_values(a: np.ndarray, b: np.ndarray, both: np.ndarray, samples: int) -> np.ndarray:
+    """Give the two-sided p-value of each table, from two genes' events and those they share."""
+    shape = (samples + 1,) * 3
+    codes = np.ravel_multi_index((np.minimum(a, b), np.maximum(a, b), both), shape)
+    distinct, table = np.unique(codes, return_inverse=True)
+    return _in_blocks(_p_value, samples, np.unravel_index(distinct, shape))[table]
+
+
+def _in_blocks(kernel: Any, samples: int, columns: tuple[Any, ...], *more: float) -> np.ndarray:
+    tables = np.column_stack(columns).astype(np.int32)
+    size = int(np.clip(memory_budget() // (16 * samples), 64, _TABLES_A_BLOCK))
+    blocks = np.pad(tables, ((0, size - len(tables) % size), (0, 0))).reshape(
+        -1, size, len(columns)
+    )
+    factorials = jnp.asarray(special.gammaln(np.arange(samples + 1) + 1))
+    return np.concatenate([kernel(factorials, *block.T, *more) for block in blocks])[: len(tables)]
+
+
+def _chances(factorials: jax.Array, a: jax.Array, b: jax.Array) -> jax.Array:
+    """Give the hypergeometric probability of each number of shared events, tables by numbers."""
+    samples, both = len(factorials) - 1, jnp.arange(len(factorials), dtype=jnp.int32)
+    a, b = a[:, None], b[:, None]
+    margins = sum(factorials[count] + factorials[samples - count] for count in (a, b))
+    cells = [a - both, b - both, samples - a - b + both]
+    inside = sum(factorials.at[cell].get(mode="clip") for cell in cells) + factorials
+    possible = (cells[0] >= 0) & (cells[1] >= 0) & (cells[2] >= 0)
+    return jnp.where(possible, jnp.exp(margins - factorials[samples] - inside), 0)
+
+
+def _two_sided(chances: jax.Array, both: jax.Array) -> jax.Array:
+    seen = jnp.take_along_axis(chances, both[:, None], axis=1, mode="clip")
+    return jnp.minimum(jnp.where(chances <= _SAME * seen, chances, 0).sum(axis=1), 1)
+
+
+@jax.jit
+def _p_value(factorials: jax.Array, a: jax.Array, b: jax.Array, both: jax.Array) -> jax.Array:
+    return _two_sided(_chances(factorials, a, b), both)
+
+
+@jax.jit
+def _fewest(
+    factorials: jax.Array, a: jax.Array, b: jax.Array, p: float, chi_squared: float
+) -> jax.Array:
+    """Find by bisection the fewest shared events, above those expected, that pass both tests."""
+    samples, chances = len(factorials) - 1, _chances(factorials, a, b)
+    expected = a.astype(float) * b / samples
+
+    def halve(_: int, bounds: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        failing, passing = bounds
+        both = (failing + passing) // 2
+        post_hoc = (both - expected) ** 2 * (1 / expected + 1 / (samples - expected))
+        passes = (both > failing) & (_two_sided(chances, both) < p) & (post_hoc > chi_squared)
+        return jnp.where(passes, failing, both), jnp.where(passes, both, passing)
+
+    bounds = expected.astype(jnp.int32), jnp.minimum(a, b) + 1
+    return jax.lax.fori_loop(0, samples.bit_length(), halve, bounds)[1]

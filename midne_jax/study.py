@@ -1,0 +1,196 @@
+"""A walk's folder, and the later steps that add their results to it."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from time import perf_counter
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+import midne_jax
+from midne_jax.folder import REPORT, STEP_FILES, read_record
+from midne_jax.options import DIMENSIONS, EPOCHS, Points
+from midne_jax.walks import Walk
+from omicnets.errors import InputError, listing, require_choice
+from omicnets.io.name_lists import read_weighted_names
+from omicnets.io.results import ResultFolder, describe_inputs, write_table, write_text
+from omicnets.io.rows import PathLike, reading
+from omicnets.notes import keep_notes, note
+
+_COMMANDS = {
+    "embedding": "embed",
+    "projection": "project",
+    "clusters": "cluster",
+    "enrichment": "enrich",
+}
+_TEXT = dict.fromkeys(["node", "drug", "term", "id", "library", "genes", "targets"], str)
+
+
+class Study:
+    """Each step runs the function of its name, with the same options, and stores the result.
+
+    A step replaces its earlier result, and removes those that rested on it.
+    """
+
+    def __init__(self, folder: PathLike, *, quiet: bool = False, reports: bool = True) -> None:
+        """Open the folder of a walk. With `reports`, each step draws the report afresh."""
+        self.folder, self.quiet, self.reports = Path(folder), quiet, reports
+        self.record = read_record(folder)
+
+    @cached_property
+    def walk(self) -> Walk:
+        """The walk and its network."""
+        return Walk.load(self.folder)
+
+    def has(self, step: str) -> bool:
+        """Tell whether the folder holds the result of a step."""
+        return step in self.record["steps"] and (self.folder / STEP_FILES[step]).exists()
+
+    def read(self, step: str) -> pd.DataFrame:
+        """Read the `embedding`, `projection`, `clusters`, `enrichment` or `drugs`."""
+        require_choice("The step", step, tuple(STEP_FILES))
+        if not self.has(step):
+            command = _COMMANDS.get(step, step)
+            raise InputError(f"{self.folder} has no {step} yet. Run midne {command} on it first.")
+        with reading(path := self.folder / STEP_FILES[step]):
+            if step == "embedding":
+                with np.load(path) as arrays:
+                    return pd.DataFrame(arrays["vectors"], pd.Index(arrays["nodes"], name="node"))
+            table = pd.read_csv(
+                path, sep="\t", dtype=_TEXT, keep_default_na=False, na_values={"p_value": [""]}
+            )
+        return table.set_index("node") if "node" in table else table
+
+    def embed(
+        self,
+        *,
+        dimensions: int = DIMENSIONS,
+        epochs: int = EPOCHS,
+        seed: int = 0,
+        force: bool = False,
+    ) -> pd.DataFrame:
+        """Embed the walk. That takes long, so only `force` replaces one with other settings."""
+        options = {"dimensions": dimensions, "epochs": epochs, "seed": seed}
+        if self.has("embedding") and not force:
+            if self.record["steps"]["embedding"]["settings"] == options:
+                return self.read("embedding")
+            raise InputError(f"{self.folder} holds another embedding. Add --force to replace it.")
+        return self._step(
+            "embedding",
+            "walk",
+            options,
+            lambda: midne_jax.embed(self.walk, **options, quiet=self.quiet),
+        )
+
+    def project(self, *, on: Points | None = None, **options: Any) -> pd.DataFrame:
+        """Map the nodes, by default `on` the embedding if there is one, or else on the walk."""
+        require_choice("--on", on, get_args(Points)[:2])
+        basis, points = self._points(on)
+        return self._step(
+            "projection",
+            basis,
+            options,
+            lambda: self._with_kinds(midne_jax.project(points, **options)),
+        )
+
+    def cluster(self, *, on: Points | None = None, **options: Any) -> pd.DataFrame:
+        """Cluster the nodes, by default `on` the embedding if there is one, or else on the walk."""
+        require_choice("--on", on, get_args(Points))
+        basis, points = self._points(on)
+        return self._step(
+            "clusters",
+            basis,
+            options,
+            lambda: self._with_kinds(
+                midne_jax.cluster(points, **options, quiet=self.quiet).to_frame()
+            ),
+        )
+
+    def enrich(
+        self, *, genes: PathLike | Sequence[str] | None = None, **options: Any
+    ) -> pd.DataFrame:
+        """Enrich the clusters, or else one list of `genes`, against the network's genes."""
+        groups = (
+            self.read("clusters")["cluster"]
+            if genes is None
+            else {"list": read_weighted_names(genes).index}
+        )
+        return self._step(
+            "enrichment",
+            "clusters" if genes is None else "walk",
+            options | {"genes": genes},
+            lambda: midne_jax.enrich(
+                groups, self.walk.multiplex.genes, **options, quiet=self.quiet
+            ),
+        )
+
+    def drugs(self, *, genes: Any, **options: Any) -> pd.DataFrame:
+        """Rank the drugs for a set of genes, as `rank_drugs` does."""
+        return self._step(
+            "drugs",
+            "walk",
+            options | {"genes": genes},
+            lambda: midne_jax.rank_drugs(self.walk, genes, **options, quiet=self.quiet),
+        )
+
+    def write_report(self) -> None:
+        """Draw the report from all that the folder holds."""
+        from midne_jax.report import render_report  # matplotlib is slow to import
+
+        with self._files([REPORT]).write(self.record) as staged:
+            write_text(staged / REPORT, render_report(self))
+
+    def _points(self, on: str | None) -> tuple[str, Walk | pd.DataFrame]:
+        on = on or ("embedding" if self.has("embedding") else "walk")
+        return on, self.walk if on == "walk" else self.read(on).drop(
+            columns="kind", errors="ignore"
+        )
+
+    def _with_kinds(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(kind=self.walk.multiplex.kinds)[["kind", *table]]
+
+    def _files(self, names: list[str]) -> ResultFolder:
+        return ResultFolder(self.folder, names=names, fingerprint=self.record["fingerprint"])
+
+    def _step(
+        self, step: str, on: str, options: dict[str, Any], compute: Callable[[], pd.DataFrame]
+    ) -> pd.DataFrame:
+        self._files([STEP_FILES[step]]).check()
+        clock = perf_counter()
+        table = compute()
+        steps, stale = read_record(self.folder)["steps"], [step]  # other steps may have finished
+        for name in STEP_FILES:
+            if steps.get(name, {}).get("on") in stale:
+                stale.append(name)
+        entry: dict[str, Any] = {"on": on, "settings": {name: _plain(value) for name, value in options.items()}}
+        entry["seconds"] = round(perf_counter() - clock, 2)
+        steps = {name: held for name, held in steps.items() if name not in stale} | {step: entry}
+        with self._files([STEP_FILES[name] for name in stale]).write(
+            self.record | {"steps": steps}
+        ) as staged:
+            if step == "embedding":
+                nodes = table.index.to_numpy(dtype=str)
+                np.savez(staged / STEP_FILES[step], nodes=nodes, vectors=table.to_numpy())
+            else:
+                write_table(staged / STEP_FILES[step], table.reset_index(drop=not table.index.name))
+        self.record = read_record(self.folder)
+        with keep_notes(quiet=self.quiet):
+            if stale[1:]:
+                note(f"Removed what rested on the earlier {step}: {listing(stale[1:])}.")
+        if self.reports:
+            self.write_report()
+        return table
+
+
+def _plain(value: object) -> object:
+    """Describe an option for the record: a file by its name and checksum."""
+    if isinstance(value, str | os.PathLike) and Path(value).is_file():
+        return describe_inputs({"": value})[""]
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic):
+        return value.item()
+    return value if value is None or isinstance(value, str | int | float) else "given in Python"

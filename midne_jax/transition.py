@@ -1,0 +1,86 @@
+"""One step of the walker. Its states are each layer's copies of the genes, then the drug side."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from scipy import sparse
+
+from midne_jax.options import Steps
+from midne_jax.products import Product
+
+if TYPE_CHECKING:
+    from midne_jax.multiplex import Multiplex
+
+
+class Transition(NamedTuple):
+    """The transition matrix, with the jumps between layers kept apart: they have a plain form."""
+
+    along: Any  # the edges of layers, and all steps to and from drugs
+    jump: Any  # layers by genes: the chance that a copy leaves for one given other layer
+    landing: Any  # where a jump to a gene's copy lands, unless that is the copy itself
+
+    @classmethod
+    def of(cls, multiplex: "Multiplex", steps: Steps) -> "Transition":
+        """Build the parts as SciPy's matrices."""
+
+        def as_walked(matrix: sparse.csr_array) -> sparse.csr_array:
+            return (matrix if steps.weighted else matrix.sign()).astype(float)
+
+        layers = [as_walked(layer) for layer in multiplex.layers.values()]
+        landings = [_landing(layer) for layer in layers] if steps.coupling == "neighbour" else None
+        across = steps.delta / max(len(layers) - 1, 1)
+        strength = np.array([layer.sum(axis=0) for layer in layers])
+        reach = (
+            np.ones(strength.shape)
+            if landings is None
+            else np.array([each.sum(axis=0) for each in landings])
+        )
+        weight = (1 - steps.delta) * strength + across * (reach.sum(axis=0) - reach)
+
+        side, targets = as_walked(multiplex.drug_side), multiplex.targets.copy()
+        targets.resize(len(multiplex.genes), side.shape[0])
+        drugs, genes, partners = targets.sum(axis=1), targets.sum(axis=0), side.sum(axis=0)
+        among_genes = _share(1 - steps.lambda_ * (drugs > 0), weight)
+        to_genes = np.where(partners > 0, steps.lambda_, 1) * (genes > 0)
+        within = sparse.block_diag(layers, "csr") * ((1 - steps.delta) * among_genes.ravel())
+        to_drugs = sparse.hstack([targets.T * _share(steps.lambda_, drugs)] * len(layers))
+        from_drugs = sparse.vstack([targets * _share(to_genes, genes * len(layers))] * len(layers))
+        blocks = [[within, from_drugs], [to_drugs, side * _share(1 - to_genes, partners)]]
+        landing = None if landings is None else sparse.block_diag([*landings, side * 0], "csr")
+        return cls(sparse.block_array(blocks, format="csr"), across * among_genes, landing)
+
+    def on_device(self) -> "Transition":
+        """Lay the parts out for `step`."""
+        layers, genes = self.jump.shape
+        parts = np.minimum(np.arange(self.along.shape[0]) // genes, layers)
+        along, landing = (
+            None if m is None else Product.of(m, parts) for m in (self.along, self.landing)
+        )
+        return jax.device_put(Transition(along, self.jump.astype(np.float32), landing))
+
+    def step(self, mass: jax.Array) -> jax.Array:
+        """Move mass, which is states by seeds."""
+        layers, genes = self.jump.shape
+        leaving = [
+            mass[at * genes : (at + 1) * genes] * self.jump[at, :, None] for at in range(layers)
+        ]
+        jumped = jnp.concatenate(
+            [*(sum(leaving) - own for own in leaving), jnp.zeros_like(mass[layers * genes :])]
+        )
+        if self.landing is not None:
+            jumped = self.landing.added_to(jnp.zeros_like(mass), jumped)
+        return self.along.added_to(jumped, mass)
+
+
+def _landing(layer: sparse.csr_array) -> sparse.csr_array:
+    """Give half of each row to the gene itself, and half to its neighbours if it has any."""
+    strength = layer.sum(axis=1)
+    return (
+        sparse.diags_array(np.where(strength > 0, 0.5, 1)) + layer * _share(0.5, strength)[:, None]
+    )
+
+
+def _share(amount: float | np.ndarray, among: np.ndarray) -> np.ndarray:
+    return amount * (among > 0) / np.where(among > 0, among, 1)
