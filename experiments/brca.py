@@ -43,14 +43,18 @@ def own_layer(name: str, preset: Preset = "default") -> pd.DataFrame:
 
 def four_layers(preset: Preset = "default") -> dict[str, pd.DataFrame]:
     """Give protein and expression, and the two copy-number networks that the authors ship."""
-    shipped = {name: table(f"authors_co{name}_edges.tsv.gz") for name in ("amplification", "deletion")}
+    shipped = {
+        name: table(f"authors_co{name}_edges.tsv.gz") for name in ("amplification", "deletion")
+    }
     return {name: own_layer(name, preset) for name in ("protein", "expression")} | shipped
 
 
 def related(library: str, genes: Sequence[str]) -> pd.DataFrame:
     """Mark the pairs that share a set of 10 to 200 of these genes, among those in any such set."""
     index = pd.Index(genes)
-    sets = [index.get_indexer(list(each.genes)) for each in read_gene_sets(FOLDER / f"{library}.gmt.gz")]
+    sets = [
+        index.get_indexer(list(each.genes)) for each in read_gene_sets(FOLDER / f"{library}.gmt.gz")
+    ]
     sets = [own[own >= 0] for own in sets if SET_SIZES[0] <= (own >= 0).sum() <= SET_SIZES[1]]
     ends = np.concatenate(sets), np.repeat(np.arange(len(sets)), [len(own) for own in sets])
     member = sparse.csr_array((np.ones(len(ends[0]), np.float32), ends), (len(genes), len(sets)))

@@ -71,7 +71,8 @@ class Walker:
     def in_full(self, node: int) -> tuple[np.ndarray, np.ndarray]:
         """Walk from one node. Give all scores, and the mass on each copy as genes by layers."""
         mass, shape = self._settled(Seeds.each(np.array([node]))), self.transition.jump.shape
-        scores = np.asarray(_scores(mass, shape, self.drugs, self.steps.aggregate))[0]
+        with jax.enable_x64(True):
+            scores = np.asarray(_scores(mass, shape, self.drugs, self.steps.aggregate))[0]
         return scores, np.asarray(mass)[: math.prod(shape), 0].reshape(shape).T
 
     def _settled(self, seeds: Seeds) -> jax.Array:
@@ -126,7 +127,9 @@ def _scores(mass: jax.Array, shape: tuple[int, int], drugs: int, aggregate: str)
     else:
         pooled = sum(copies[1:], copies[0]) / (layers if aggregate == "mean" else 1)
     scores = jnp.concatenate([pooled, mass[layers * genes :][:drugs]]).T
-    return scores / jnp.maximum(scores.sum(axis=1, keepdims=True), 1e-30)
+    # In single precision, the many tiny scores would vanish beside the seed's own.
+    totals = scores.sum(axis=1, keepdims=True, dtype=jnp.float64).astype(jnp.float32)
+    return scores / jnp.maximum(totals, 1e-30)
 
 
 @partial(jax.jit, static_argnums=2)

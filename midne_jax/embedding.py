@@ -18,7 +18,7 @@ from omicnets.progress import counting
 
 _LARGE = 5_000  # nodes; the original changes its settings here
 _POSITIVES, _CANDIDATES = 4, 256  # for each node in an epoch
-_RATE = 0.3  # of a vector's entries, over the root of the dimensions
+_RATE = 0.15  # of a vector's entries, over the root of the dimensions
 _FEWEST_NODES = 10
 _MOST_ENTRIES = 60_000_000
 
@@ -38,7 +38,7 @@ def embed(
     seed: int = 0,
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """Embed a walk from every node, giving nodes by dimensions. Compare rows by their cosine.
+    """Embed a walk from every node, giving nodes by dimensions. Each row has a length of 1.
 
     Parameters
     ----------
@@ -64,7 +64,9 @@ def embed(
             candidates = random.choice(nodes, min(_CANDIDATES, nodes), replace=False)
             vectors, state = _epoch(vectors, state, contexts, np.float32(draws), candidates, rate)
             vectors.block_until_ready()
-    return pd.DataFrame(np.asarray(vectors), pd.Index(walk.multiplex.nodes, name="node"))
+    # A vector's length mostly tells its node's degree, and would blur distances.
+    unit = np.asarray(vectors) / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return pd.DataFrame(unit, pd.Index(walk.multiplex.nodes, name="node"))
 
 
 def contexts_of(walk: Walk) -> Contexts:

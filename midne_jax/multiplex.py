@@ -24,7 +24,7 @@ class Multiplex:
     """Each matrix has a row for where an edge leads, and a column for where it starts."""
 
     genes: list[str]
-    layers: dict[str, sparse.csr_array]  # genes by genes; the largest weight is 1
+    layers: dict[str, sparse.csr_array]  # genes by genes; no weight is above 1
     drugs: list[str]
     targets: sparse.csr_array  # genes by drugs
     drug_side: sparse.csr_array  # over the drugs, and then any virtual nodes
@@ -74,6 +74,7 @@ class _Edges:
     ends: np.ndarray  # two rows: sources and targets
     weights: np.ndarray
     directed: bool
+    are_shares: bool  # and so already on the scale of the jumps between layers
 
     def matrix(self, nodes: list[str], spelling: Mapping[str, str]) -> sparse.csr_array:
         """Average the repeats of each edge, and divide by the largest weight."""
@@ -87,7 +88,7 @@ class _Edges:
             totals, repeats = totals + totals.T, repeats + repeats.T
         means = totals * repeats.power(-1)
         means.sort_indices()
-        return (means / means.max()).astype(np.float32)
+        return (means if self.are_shares else means / means.max()).astype(np.float32)
 
 
 def read_multiplex(
@@ -120,7 +121,8 @@ def _read_edges(source: TableSource, role: str, directed: bool) -> _Edges:
     if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
         source = Path(source, EDGES_FILE)
     given = EdgeList(source, role)
-    weights = given.values("weight", "score", "edgeweight", "importance")
+    are_shares = None not in map(given.table.find, ("share", "p_value"))
+    weights = given.values(*["share"] * are_shares, "weight", "score", "edgeweight", "importance")
     edges = pd.DataFrame({"source": given.sources, "target": given.targets})
     edges["weight"] = 1.0 if weights is None else weights
     if None not in (given.table.find("score"), kinds := given.table.find("kind")):
@@ -134,7 +136,9 @@ def _read_edges(source: TableSource, role: str, directed: bool) -> _Edges:
         raise InputError(f"{given.origin} has no edges between two different nodes.")
     ends, names = pd.factorize(np.concatenate([edges["source"], edges["target"]]))
     warn_of_dates(names, given.origin)
-    return _Edges(list(names), ends.reshape(2, -1), abs(edges["weight"].to_numpy()), directed)
+    return _Edges(
+        list(names), ends.reshape(2, -1), abs(edges["weight"].to_numpy()), directed, are_shares
+    )
 
 
 def _gene_names(layers: Mapping[str, _Edges]) -> tuple[list[str], dict[str, dict[str, str]]]:

@@ -17,10 +17,7 @@ _FEWEST_NODES = 10
 
 
 def as_points(source: Walk | pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """Give an embedding's rows, or a walk's leading axes, at unit length.
-
-    A vector's length mostly tells a node's degree, and its direction where the node belongs.
-    """
+    """Give an embedding's rows, or a walk's leading axes, at unit length."""
     if isinstance(source, Walk):
         from sklearn.utils.extmath import randomized_svd  # slow to import
 

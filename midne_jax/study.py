@@ -165,7 +165,10 @@ class Study:
         for name in STEP_FILES:
             if steps.get(name, {}).get("on") in stale:
                 stale.append(name)
-        entry: dict[str, Any] = {"on": on, "settings": {name: _plain(value) for name, value in options.items()}}
+        entry: dict[str, Any] = {
+            "on": on,
+            "settings": {name: _plain(value) for name, value in options.items()},
+        }
         entry["seconds"] = round(perf_counter() - clock, 2)
         steps = {name: held for name, held in steps.items() if name not in stale} | {step: entry}
         with self._files([STEP_FILES[name] for name in stale]).write(

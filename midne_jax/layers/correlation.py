@@ -8,14 +8,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from midne_jax.layers.pairs import Pairs, above_diagonal, all_pairs, best_pairs, row_blocks
+from midne_jax.layers.pairs import (
+    SHARPNESS,
+    Pairs,
+    above_diagonal,
+    all_pairs,
+    best_pairs,
+    row_blocks,
+)
 from omicnets.stats import principal_axes
 
 FEWEST_SAMPLES = 5
 _BINS = 2**20
 _ROUNDING = 1e-12  # a correlation of ranks can lie exactly on a round cut
 _MOST_FLATTENED, _GENES_AN_AXIS, _MOST_AXES = 100, 20, 200
-_SHARPNESS, _SMOOTHING_SHARPNESS = 4, 8
+_SMOOTHING_SHARPNESS = 8
 
 
 class Profiles(NamedTuple):
@@ -108,7 +115,7 @@ def _similar(profiles: Profiles, rows: jax.Array) -> tuple[jax.Array, jax.Array]
 def correlated_pairs(profiles: Profiles, arms: np.ndarray, neighbours: int) -> Pairs:
     """Give the significant pairs with their correlations, or each gene's best positive ones."""
     if neighbours:
-        return best_pairs(_significant, profiles, arms, neighbours)
+        return best_pairs(_significant, profiles, arms, neighbours)[0]
     return all_pairs(_significant, profiles, arms, "Raise --min-correlation")
 
 
@@ -120,12 +127,14 @@ def specific_pairs(profiles: Profiles, arms: np.ndarray, neighbours: int, *, ran
     """
     features = _whitened(_normal_scores(profiles) if ranks else profiles.values)
     single = jax.tree.map(np.float32, profiles)
-    close = best_pairs(_similar, single._replace(features=np.float32(features)), arms, neighbours)
+    close, _ = best_pairs(
+        _similar, single._replace(features=np.float32(features)), arms, neighbours
+    )
     pull = sparse.coo_array((close.weight**_SMOOTHING_SHARPNESS, close[:2]), (len(arms),) * 2)
     around = (pull + pull.T) @ features / np.maximum((pull + pull.T).sum(axis=1), 1e-300)[:, None]
     single = single._replace(features=np.float32(_unit(features + around)))
-    pairs = best_pairs(_similar, single, arms, neighbours)
-    return pairs._replace(weight=pairs.weight**_SHARPNESS)
+    pairs, _ = best_pairs(_similar, single, arms, neighbours)
+    return pairs._replace(weight=pairs.weight**SHARPNESS)
 
 
 def _normal_scores(profiles: Profiles) -> np.ndarray:

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import special
 
-from midne_jax.layers.pairs import Pairs, all_pairs, best_pairs
+from midne_jax.layers.pairs import SHARPNESS, Pairs, all_pairs, best_pairs
 from omicnets.runtime import memory_budget
 
 _TABLES_A_BLOCK = 2**14
@@ -25,9 +25,13 @@ class Events(NamedTuple):
 
 
 def coinciding_pairs(
-    events: np.ndarray, arms: np.ndarray, *, alpha: float, neighbours: int, least: int
-) -> tuple[Pairs, np.ndarray]:
-    """Give the pairs that pass, weighed by the φ coefficient, and their p-values."""
+    events: np.ndarray, arms: np.ndarray, *, alpha: float, neighbours: int, least: int, paper: bool
+) -> tuple[Pairs, dict[str, np.ndarray]]:
+    """Give the pairs that pass, weighed by φ or, for the paper, chi-squared; and more columns.
+
+    `share` is a pair's part in all that its genes coincide with. Hundreds of genes are gained or
+    lost as one, and the few of them that are kept must not seem special to the walk.
+    """
     (genes, samples), counts = events.shape, events.sum(axis=1)
     levels, level = np.unique(counts, return_inverse=True)
     rows, columns = np.triu_indices(len(levels))
@@ -37,13 +41,17 @@ def coinciding_pairs(
     needed = np.maximum(np.maximum(needed, needed.T), least)
     data = Events(events.astype(np.float32), counts.astype(np.float32), level, needed)
     if neighbours:
-        pairs = best_pairs(_coinciding, data, arms, neighbours)
+        pairs, totals = best_pairs(_coinciding, data, arms, neighbours)
     else:
         pairs = all_pairs(_coinciding, data, arms, "Raise --min-together")
     a, b = counts[pairs.one], counts[pairs.other]
     spread = np.sqrt(1.0 * a * (samples - a) * b * (samples - b))
     both = np.rint((pairs.weight * spread + a * b) / samples).astype(int)
-    return pairs._replace(weight=(samples * both - a * b) / spread), p_values(a, b, both, samples)
+    phi, more = (samples * both - a * b) / spread, {"p_value": p_values(a, b, both, samples)}
+    if paper:
+        return pairs._replace(weight=samples * phi**2), more
+    more["share"] = phi**SHARPNESS / np.sqrt(totals[pairs.one] * totals[pairs.other])
+    return pairs._replace(weight=phi), more
 
 
 def _coinciding(data: Events, rows: jax.Array) -> tuple[jax.Array, jax.Array]:

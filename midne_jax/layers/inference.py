@@ -58,7 +58,8 @@ def layer(
         Genes by samples: a data frame, or the path of a table. An AnnData or h5ad will do too.
     kind
         `expression` and `protein` are correlated. `methylation`, `amplification`, `deletion` and
-        `binary` are turned into events for Fisher's test, and their layers also have a `p_value`.
+        `binary` are turned into events for Fisher's test, and their layers also have a `p_value`
+        and the `share` that the walk takes as its weight.
     preset
         `paper` keeps every significant pair, and weighs it by the test's statistic.
     neighbours
@@ -110,14 +111,11 @@ def layer(
         given = _genes_in_columns(load_matrix(matrix, kind), features_in)
         names, values = _as_tested(given, kind, scale, threshold)
         arms = np.arange(len(names)) if positions is None else read_arms(positions, list(names))
-        more = {}
+        more: dict[str, np.ndarray] = {}
         if of_events:
-            pairs, p = coinciding_pairs(
-                values, arms, alpha=alpha, neighbours=neighbours, least=together
+            pairs, more = coinciding_pairs(
+                values, arms, alpha=alpha, neighbours=neighbours, least=together, paper=paper
             )
-            more["p_value"] = p
-            if paper:  # the table's chi-squared
-                pairs = pairs._replace(weight=values.shape[1] * pairs.weight**2)
         else:
             ranks = (correlation or ("spearman" if kind == "protein" else "pearson")) == "spearman"
             pairs = _correlated(values, arms, alpha, least, neighbours, ranks=ranks, paper=paper)
@@ -129,7 +127,11 @@ def layer(
         linked = np.count_nonzero(np.bincount(np.r_[pairs.one, pairs.other]))
         note(f"The layer has {counted(len(pairs.one), 'edge')} on {linked:,} genes.")
     ends = {"source": names[pairs.one], "target": names[pairs.other]}
-    edges = pd.DataFrame(ends | {"weight": significant(pairs.weight, _DIGITS)} | more)
+    numbers = {"weight": pairs.weight} | more
+    rounded = {
+        name: v if name == "p_value" else significant(v, _DIGITS) for name, v in numbers.items()
+    }
+    edges = pd.DataFrame(ends | rounded)
     if out is not None:
         write_table(out, edges)
     return edges

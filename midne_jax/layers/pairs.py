@@ -16,6 +16,7 @@ from omicnets.runtime import memory_budget
 # Maps some data and a block of rows to each pair's weight, and whether it may be an edge.
 Judge = Callable[[Any, jax.Array], tuple[jax.Array, jax.Array]]
 
+SHARPNESS = 4  # the power of a similarity that is its weight, so that strong edges lead the walk
 _FEWEST_ROWS, _MOST_ROWS = 256, 2_048
 
 
@@ -59,27 +60,38 @@ def _each_once(judge: Judge, data: Any, arms: jax.Array, rows: jax.Array) -> tup
     return weights, allowed & above_diagonal(rows, len(arms)) & (arms[rows, None] != arms)
 
 
-def best_pairs(judge: Judge, data: Any, arms: np.ndarray, count: int) -> Pairs:
-    """Give the pairs in which either gene is among the other's best few, by a positive weight."""
+def best_pairs(judge: Judge, data: Any, arms: np.ndarray, count: int) -> tuple[Pairs, np.ndarray]:
+    """Give the pairs in which either gene is among the other's best few, by a positive weight.
+
+    Also gives each gene's total of sharpened weights, with the pairs that were not kept.
+    """
     genes, data = len(arms), jax.device_put(data)
     blocks = [
         jax.device_get(_best(judge, min(count, genes), data, arms, rows))
         for rows in counting("Neighbours", list(row_blocks(genes)))
     ]
-    weights, partners = (np.concatenate(parts)[:genes] for parts in zip(*blocks, strict=True))
+    weights, partners, totals = (
+        np.concatenate(parts)[:genes] for parts in zip(*blocks, strict=True)
+    )
     gene, slot = np.nonzero(weights > 0)
     one, other = np.sort([gene, partners[gene, slot]], axis=0)
     first = np.unique(one * genes + other, return_index=True)[1]
-    return Pairs(one[first], other[first], weights[gene, slot][first].astype(float))
+    return Pairs(one[first], other[first], weights[gene, slot][first].astype(float)), totals
 
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _best(
     judge: Judge, count: int, data: Any, arms: jax.Array, rows: jax.Array
-) -> tuple[jax.Array, jax.Array]:
+) -> tuple[jax.Array, ...]:
     weights, allowed = judge(data, rows)
-    weights = jnp.where(allowed & (arms[rows, None] != arms), weights, 0).astype(jnp.float32)
+    weights = jnp.where(allowed & (weights > 0) & (arms[rows, None] != arms), weights, 0).astype(
+        jnp.float32
+    )
     # Whole segments share one copy number. Ties by position would make hubs of the first names.
     scrambled = (rows[:, None] + jnp.arange(len(arms))).astype(jnp.uint32) * np.uint32(2654435761)
     partners = jax.lax.top_k(weights * (1 + scrambled * np.float32(1e-4 / 2**32)), count)[1]
-    return jnp.take_along_axis(weights, partners, axis=1), partners
+    return (
+        jnp.take_along_axis(weights, partners, axis=1),
+        partners,
+        (weights**SHARPNESS).sum(axis=1),
+    )
