@@ -64,9 +64,10 @@ def related(library: str, genes: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(pairs, index[annotated], index[annotated])
 
 
-def all_scores(walk: midne_jax.Walk) -> pd.DataFrame:
-    """Lay out a walk that kept every score as seeds by nodes."""
-    scores, nodes = np.empty_like(walk.best_scores), pd.Index(walk.multiplex.nodes)
+def as_matrix(walk: midne_jax.Walk) -> pd.DataFrame:
+    """Lay out a walk as seeds by nodes, with 0 for the scores that it did not keep."""
+    nodes = pd.Index(walk.multiplex.nodes)
+    scores = np.zeros((len(walk.seeds), len(nodes)), np.float32)
     np.put_along_axis(scores, walk.best, walk.best_scores, axis=1)
     return pd.DataFrame(scores, nodes[walk.seeds], nodes)
 

@@ -36,7 +36,7 @@ PAPER_LAYERS = [
     (3_446, 1_348_893),
     (3_393, 761_632),
 ]
-PAPER_GENES, PAPER_DRUGS = 22_500, 1_450
+GENE_POOL, PAPER_DRUGS = 29_000, 1_450  # the layers then cover about 21,000 genes
 
 
 def timed(name: str, work: Callable[[], Any]) -> tuple[dict[str, Any], Any]:
@@ -142,7 +142,7 @@ def simulated_layer(genes: int, edges: int, random: np.random.Generator) -> pd.D
     loadings = random.standard_normal((genes, 12), np.float32) * random.uniform(0.3, 1, (genes, 1))
     likeness = np.triu(abs(np.float32(loadings) @ np.float32(loadings).T), 1)
     sample = random.choice(likeness.ravel(), 10**6)
-    names = np.array([f"g{at}" for at in random.choice(PAPER_GENES, genes, replace=False)], object)
+    names = np.array([f"g{at}" for at in random.choice(GENE_POOL, genes, replace=False)], object)
     one, other = np.nonzero(likeness > np.quantile(sample, 1 - edges / likeness.size))
     return pd.DataFrame({"source": names[one], "target": names[other]})
 

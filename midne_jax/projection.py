@@ -21,8 +21,10 @@ def as_points(source: Walk | pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     if isinstance(source, Walk):
         from sklearn.utils.extmath import randomized_svd  # slow to import
 
-        roots = source.profiles().sqrt()
-        left, sizes, _ = randomized_svd(roots, _PROFILE_AXES, random_state=seed % 2**32)
+        profiles = source.profiles()
+        # On the log scale, as the embedding takes them, a few large scores do not drown the rest.
+        logs = (profiles * profiles.shape[0]).log1p()
+        left, sizes, _ = randomized_svd(logs, _PROFILE_AXES, random_state=seed % 2**32)
         source = pd.DataFrame(left * sizes, pd.Index(source.multiplex.nodes, name="node"))
     return source.div(np.linalg.norm(source, axis=1).clip(1e-30), axis=0)
 

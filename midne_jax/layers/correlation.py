@@ -21,8 +21,10 @@ from omicnets.stats import principal_axes
 FEWEST_SAMPLES = 5
 _BINS = 2**20
 _ROUNDING = 1e-12  # a correlation of ranks can lie exactly on a round cut
-_MOST_FLATTENED, _GENES_AN_AXIS, _MOST_AXES = 100, 20, 200
+_MOST_FLATTENED, _MOST_AXES = 100, 200
+_GENES_AN_AXIS = 100  # a pattern of fewer genes is a module, and must not be flattened
 _SMOOTHING_SHARPNESS = 8
+_BY_CHANCE = 4.0  # standard errors of a correlation
 
 
 class Profiles(NamedTuple):
@@ -131,7 +133,10 @@ def specific_pairs(profiles: Profiles, arms: np.ndarray, neighbours: int, *, ran
         _similar, single._replace(features=np.float32(features)), arms, neighbours
     )
     pull = sparse.coo_array((close.weight**_SMOOTHING_SHARPNESS, close[:2]), (len(arms),) * 2)
-    around = (pull + pull.T) @ features / np.maximum((pull + pull.T).sum(axis=1), 1e-300)[:, None]
+    pull += pull.T
+    # A neighbour that is no closer than chance allows must not make a gene its twin.
+    doubt = (_BY_CHANCE / features.shape[1] ** 0.5) ** _SMOOTHING_SHARPNESS
+    around = pull @ features / (pull.sum(axis=1)[:, None] + doubt)
     single = single._replace(features=np.float32(_unit(features + around)))
     pairs, _ = best_pairs(_similar, single, arms, neighbours)
     return pairs._replace(weight=pairs.weight**SHARPNESS)

@@ -1,0 +1,131 @@
+import io
+import re
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from midne_jax.cli import app
+
+
+def midne(*arguments, status=0):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def table(source):
+    return pd.read_csv(source, sep="\t")
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    midne("demo", "--out", folder, "--quiet")
+    return folder
+
+
+@pytest.fixture
+def copy(demo, tmp_path):
+    return shutil.copytree(demo, tmp_path / "copy")
+
+
+def test_the_demo_finds_its_modules_and_their_drugs(demo):
+    best = table(demo / "enrichment.tsv").drop_duplicates("cluster")
+    assert best["term"].nunique() == 12
+    assert best["overlap"].min() >= 36
+    assert re.fullmatch("drug1[abc]", table(demo / "drugs.tsv")["drug"][0])
+    assert "Module 12" in (demo / "report.html").read_text()
+
+
+def test_a_rerun_does_only_what_changed(copy):
+    project = copy / "inputs" / "project.toml"
+
+    def redone():
+        return re.findall(r"^\[(.*)\]$", midne("run", project).stderr, re.MULTILINE)
+
+    assert redone() == []
+    project.write_text(
+        project.read_text().replace("clusters = 12", "clusters = 6").replace("tsne", "pca")
+    )
+    assert redone() == ["project", "cluster", "enrich"]
+    # Another file that gives the same layer stops there.
+    matrix = copy / "inputs" / "methylation.tsv"
+    table(matrix).iloc[::-1].to_csv(matrix, sep="\t", index=False)
+    assert redone() == ["layer methylation"]
+    project.write_text(project.read_text().replace("[walk]", "[walk]\nlambda = 0.3"))
+    assert redone() == ["walk", "embed", "project", "cluster", "enrich", "drugs"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("dimensions", "dimension", "did you mean dimensions"),
+        ("modules.gmt", "lost.gmt", "no file"),
+        ('kind = "protein"', "", "needs kind"),
+        ("[walk]", '[walk]\nweighted = "no"', "true or false"),
+        ("[walk]", "[walk", "cannot be read"),
+        ("layer.protein", 'layer."../up"', "letters and digits"),
+    ],
+)
+def test_a_faulty_project_stops_before_any_stage(copy, old, new, message):
+    project = copy / "inputs" / "project.toml"
+    project.write_text(project.read_text().replace(old, new))
+    assert message in midne("run", project, "--out", copy / "new", status=2).stderr
+    assert not (copy / "new").exists()
+
+
+def test_a_step_removes_only_what_rested_on_it(copy):
+    assert "--force" in midne("embed", copy, "--dimensions", 8, status=2).stderr
+    midne("cluster", copy, "--method", "dbscan", "--on", "projection")
+    assert not (copy / "enrichment.tsv").exists()
+    midne("project", copy, "--method", "pca")
+    assert [(copy / f"{name}.tsv").exists() for name in ("clusters", "drugs")] == [False, True]
+    assert (
+        "midne cluster"
+        in midne("enrich", copy, "--gmt", copy / "inputs" / "modules.gmt", status=2).stderr
+    )
+
+
+def test_questions_print_tables(demo, copy):
+    near = table(io.StringIO(midne("neighbours", demo, "m1g1", "--genes", 3, "--drugs", 1).stdout))
+    pair = table(io.StringIO(midne("explain", demo, "M1G1", near["node"][0]).stdout))
+    assert (pair["score"][0], pair["rank"][0]) == (near["score"][0], 1)
+    assert pair.filter(like="share").sum(axis=1).tolist() == pytest.approx([1, 1], abs=1e-3)
+    assert "did you mean" in midne("neighbours", demo, "M1G100", status=2).stderr
+    assert (
+        "overwrite"
+        in midne(
+            "neighbours", copy, "M1G1", "--out", copy / "scores.tsv", "--force", status=2
+        ).stderr
+    )
+
+
+def test_a_layer_is_walked_and_its_folder_is_kept_safe(demo, tmp_path):
+    file, out = tmp_path / "layer.tsv.gz", tmp_path / "out"
+    making = ["layer", demo / "inputs" / "protein.tsv", "--kind", "protein", "--out", file]
+    midne(*making)
+    pd.testing.assert_frame_equal(table(file), table(demo / "layers" / "protein.tsv"))
+    assert "--force" in midne(*making, status=2).stderr
+    walking = ["walk", "--layer", f"<b>x={file}", "--out", out]
+    midne(*walking)
+    midne("cluster", out)
+    midne(*walking)
+    assert "<b>" not in (page := (out / "report.html").read_text())
+    assert "The clusters" in page
+    assert "another run" in midne(*walking, "--unweighted", status=2).stderr
+    assert (
+        "another run"
+        in midne("run", demo / "inputs" / "project.toml", "--out", out, status=2).stderr
+    )
+    midne(*walking, "--start", "M5G1", "--force")
+    assert not (out / "clusters.tsv").exists()
+    assert "without --start" in midne("embed", out, status=2).stderr
+
+
+def test_help_loads_nothing_heavy():
+    check = "import sys, midne_jax.cli; sys.exit('jax' in sys.modules or 'pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

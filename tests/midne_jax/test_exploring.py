@@ -1,0 +1,177 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import jax
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import NearestNeighbors
+
+import midne_jax
+from midne_jax import embedding
+from midne_jax.drugs import matched_sets
+from omicnets import InputError
+
+GENES = [f"g{at}" for at in range(100)]
+
+
+@pytest.fixture(scope="module")
+def vectors(cohort_walk):
+    return midne_jax.embed(cohort_walk, dimensions=16, quiet=True)
+
+
+def modules(table):
+    """Keep the genes, and give each one's module."""
+    genes = table[table.index.str.startswith("M")]
+    return genes, genes.index.str.partition("G").get_level_values(0).to_numpy()
+
+
+def test_the_loss_is_that_of_multiverse(cohort_walk, vectors):
+    contexts, count = embedding.contexts_of(cohort_walk), len(vectors)
+    weights = 3 * vectors.to_numpy()
+    logits = weights.astype(float) @ weights.T
+    draws = np.random.default_rng(0).random((2, count), np.float32)
+    expected = 0
+    for node, (near, cumulative) in enumerate(zip(*contexts, strict=True)):
+        positives = near[np.searchsorted(cumulative, draws[:, node])]
+        strangers = np.setdiff1d(np.arange(count), [*near, node])
+        expected += np.logaddexp(0, np.log(count) - logits[node, positives]).mean()
+        expected += 3 * np.logaddexp(0, logits[node, strangers] - np.log(count / 3)).mean()
+    found = jax.jit(embedding.loss)(weights, contexts, draws, np.arange(count))
+    assert found == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_same_seed_gives_the_same_embedding(cohort_walk, vectors):
+    pd.testing.assert_frame_equal(midne_jax.embed(cohort_walk, dimensions=16, quiet=True), vectors)
+
+
+@pytest.mark.parametrize(("method", "dimensions"), [("pca", 12), ("tsne", 2), ("umap", 2)])
+def test_a_map_keeps_each_module_together(vectors, method, dimensions):
+    places, module = modules(midne_jax.project(vectors, method=method, dimensions=dimensions))
+    near = NearestNeighbors(n_neighbors=5).fit(places).kneighbors()[1]
+    assert places.shape[1] == dimensions
+    assert (module[near] == module[:, None]).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    "options", [{"clusters": 12}, {"method": "hierarchical", "clusters": 12}, {"method": "dbscan"}]
+)
+def test_clusters_are_the_modules(vectors, options):
+    labels, module = modules(midne_jax.cluster(vectors, quiet=True, **options))
+    assert adjusted_rand_score(module[labels > 0], labels[labels > 0]) > 0.9
+    assert (labels > 0).mean() > 0.8
+
+
+def test_a_walk_can_be_clustered_without_an_embedding(cohort_walk):
+    labels, module = modules(midne_jax.cluster(cohort_walk, clusters=12, quiet=True))
+    assert adjusted_rand_score(module, labels) > 0.8
+
+
+def test_the_drugs_of_a_module_beat_a_hub(cohort_walk):
+    genes = [f"M3G{at}" for at in range(1, 21)]
+    table = midne_jax.rank_drugs(cohort_walk, genes, permutations=200, quiet=True).set_index("drug")
+    assert set(table.index[:3]) == {"drug3a", "drug3b", "drug3c"}
+    assert table["score"].idxmax() == "promiscuous"
+    assert table.loc["promiscuous", "p_value"] > 0.05
+
+
+def test_drugs_follow_the_weights_and_random_sets_give_uniform_p_values(cohort_walk):
+    def ranked(genes):
+        return midne_jax.rank_drugs(cohort_walk, genes, permutations=200, quiet=True)
+
+    weights = {
+        f"M{module}G{at}": weight for module, weight in ((3, 0.01), (8, -1)) for at in range(1, 31)
+    }
+    assert ranked(weights)["drug"].iloc[0].startswith("drug8")
+    random = np.random.default_rng(0)
+    p = pd.concat(ranked(random.choice(cohort_walk.multiplex.genes, 20, False)) for _ in range(8))[
+        "p_value"
+    ]
+    assert 0.04 < (p <= 0.1).mean() < 0.17
+
+
+def test_random_sets_have_the_degrees_of_the_given_one():
+    degree, own = np.arange(1_000) ** 2, np.array([3, 990, 991, 500])
+    sets = matched_sets(degree, own, 50, np.random.default_rng(0))
+    assert (sets // 50 == own // 50).all()
+    assert (sets[:, 1] != sets[:, 2]).all()
+
+
+def test_enrichment_is_fishers_test_against_the_background(tmp_path):
+    sets = {"hit": GENES[:12], "part": GENES[8:30], "none": GENES[50:60], "tiny": GENES[:2]}
+    lines = [
+        [name, f"00{len(own)}", *map(str.upper, own), "elsewhere"] for name, own in sets.items()
+    ]
+    (tmp_path / "sets.gmt").write_text("\r\n".join(map("\t".join, lines)))
+    found = midne_jax.enrich(
+        {"mine": GENES[:10]}, GENES, gmt=tmp_path / "sets.gmt", alpha=1, quiet=True
+    )
+    tables = [[[10, 0], [2, 88]], [[2, 8], [20, 70]], [[0, 10], [10, 80]]]
+    p = [stats.fisher_exact(table, alternative="greater").pvalue for table in tables]
+    assert found[["term", "id", "library"]].to_numpy().tolist() == [
+        ["hit", "0012", "sets"],
+        ["part", "0022", "sets"],
+    ]
+    np.testing.assert_allclose(found["p_value"], p[:2])
+    np.testing.assert_allclose(found["fdr"], stats.false_discovery_control(p)[:2])
+
+
+@pytest.fixture
+def service(monkeypatch):
+    """A local stand-in for g:Profiler, which answers with `reply` and keeps what it was `asked`."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.asked = (
+                self.path,
+                json.loads(self.rfile.read(int(self.headers["Content-Length"]))),
+            )
+            if server.reply is None:
+                server.released.wait()
+                return
+            self.send_response(server.reply[0])
+            self.end_headers()
+            self.wfile.write(server.reply[1].encode())
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.released = threading.Event()
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.released.set()
+        server.shutdown()
+
+
+def ask(service):
+    options = {"gprofiler": True, "url": f"http://127.0.0.1:{service.server_port}", "timeout": 0.5}
+    return midne_jax.enrich(pd.Series(1, GENES[:10]), GENES, quiet=True, **options)
+
+
+def test_gprofiler_gets_the_background_and_its_terms_are_read(service):
+    term = {"query": "1", "source": "GO:BP", "name": "repair", "native": "GO:1", "p_value": 0.001}
+    term |= {
+        "intersection_size": 5,
+        "term_size": 10,
+        "query_size": 10,
+        "effective_domain_size": 100,
+    }
+    service.reply = 200, json.dumps({"result": [term]})
+    assert ask(service)[["cluster", "term", "fold", "fdr"]].to_numpy().tolist() == [
+        [1, "repair", 5, 0.001]
+    ]
+    path, question = service.asked
+    assert (path, question["domain_scope"]) == ("/api/gost/profile/", "custom")
+    assert (question["query"], question["background"]) == ({"1": GENES[:10]}, sorted(GENES))
+
+
+@pytest.mark.parametrize("reply", [(503, "busy"), (200, ""), (200, "{}"), None])
+def test_a_failing_or_silent_gprofiler_gives_one_message(service, reply):
+    service.reply = reply
+    with pytest.raises(InputError, match="work offline"):
+        ask(service)
