@@ -140,7 +140,7 @@ def walk(scratch: Path) -> Rows:
 def simulated_layer(genes: int, edges: int, random: np.random.Generator) -> pd.DataFrame:
     """Link the pairs of genes whose loadings on a few factors are most alike."""
     loadings = random.standard_normal((genes, 12), np.float32) * random.uniform(0.3, 1, (genes, 1))
-    likeness = np.triu(abs(np.float32(loadings) @ np.float32(loadings).T), 1)
+    likeness = np.triu(abs(np.matmul(loadings, loadings.T, dtype=np.float32)), 1)
     sample = random.choice(likeness.ravel(), 10**6)
     names = np.array([f"g{at}" for at in random.choice(GENE_POOL, genes, replace=False)], object)
     one, other = np.nonzero(likeness > np.quantile(sample, 1 - edges / likeness.size))

@@ -91,7 +91,7 @@ def simulate_cohort(seed: int = 0) -> dict[str, pd.DataFrame]:
         ),
         "drug_targets": pd.DataFrame(drugs, columns=["gene", "drug"]),
         "signature": pd.DataFrame(
-            {"gene": genes[:15], "weight": random.uniform(1, 3, 15).round(2)}
+            {"gene": genes[:32], "weight": random.uniform(1, 3, 32).round(2)}
         ),
     }
 

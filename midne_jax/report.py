@@ -23,7 +23,7 @@ def render_report(study: "Study") -> str:
         if study.has(step)
     }
     layers = pd.DataFrame(record["layers"]).T
-    highlights = {"layers": str(len(layers)), "edges between genes": f"{layers['edges'].sum():,}"}
+    highlights = {"edges between genes": f"{layers['edges'].sum():,}"}
     sections = []
     if "projection" in tables:
         sections.append(_map_section(tables["projection"], tables.get("clusters")))
@@ -38,7 +38,7 @@ def render_report(study: "Study") -> str:
         sections.append(_term_section(tables["enrichment"]))
     if "drugs" in tables:
         passing = (tables["drugs"]["fdr"] <= _ERROR_RATE).sum()
-        highlights[f"drugs at a false discovery rate of {_ERROR_RATE:.0%}"] = f"{passing:,}"
+        highlights[f"drugs at an FDR of {_ERROR_RATE:.0%}"] = f"{passing:,}"
         sections.append(_drug_section(tables["drugs"]))
     table = layers.map("{:,}".format).assign(
         tau=[f"{share:.0%}" for share in record["settings"]["tau"]]

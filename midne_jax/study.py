@@ -15,7 +15,7 @@ from midne_jax.folder import REPORT, STEP_FILES, read_record
 from midne_jax.options import DIMENSIONS, EPOCHS, Points
 from midne_jax.walks import Walk
 from omicnets.errors import InputError, listing, require_choice
-from omicnets.io.name_lists import read_weighted_names
+from omicnets.io.name_lists import select_names
 from omicnets.io.results import ResultFolder, describe_inputs, write_table, write_text
 from omicnets.io.rows import PathLike, reading
 from omicnets.notes import keep_notes, note
@@ -116,7 +116,7 @@ class Study:
         groups = (
             self.read("clusters")["cluster"]
             if genes is None
-            else {"list": read_weighted_names(genes).index}
+            else {"list": select_names(genes, self.walk.multiplex.genes, "genes")}
         )
         return self._step(
             "enrichment",

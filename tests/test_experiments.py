@@ -20,7 +20,16 @@ def test_an_experiment_writes_its_table_and_figure(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "script", ["benchmark.py", "beeline.py", "sensitivity.py", "pgrn_accuracy.py", "pgrn_speed.py"]
+    "script",
+    [
+        "benchmark.py",
+        "beeline.py",
+        "sensitivity.py",
+        "pgrn_accuracy.py",
+        "pgrn_speed.py",
+        "midne_accuracy.py",
+        "midne_speed.py",
+    ],
 )
 def test_an_unknown_name_is_refused(script, tmp_path):
     refused = run(script, "nonsense", "--out", tmp_path)

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from omicnets.errors import listing
 from omicnets.io.rows import HEAD_ROWS, PathLike, Row, read_rows
 from omicnets.io.tables import Table, load_table
 from omicnets.names import match_names, pair_names
+from omicnets.notes import note, warn
 
 NameSource = PathLike | Iterable[str]
 
@@ -16,6 +18,7 @@ _TITLES = {"gene", "genes", "symbol", "name", "id", "x", "tf", "tfs", "regulator
 _TITLES |= {"source", "sources", "target", "targets"}
 _NAME_TITLES = ("gene", "genes", "symbol", "name", "node", "target")
 _WEIGHT_TITLES = ("weight", "score")
+_NUMBER = re.compile(r"[-+]?[.,]?\d[-+.,\deE]*")
 
 
 def select_names(source: NameSource, known: list[str], role: str) -> list[str]:
@@ -50,8 +53,23 @@ def read_weighted_names(
         table = _named_table(source)
     else:
         return pd.Series(1.0, [str(name).strip() for name in source])
-    names, column = table.text(table.find(*_NAME_TITLES) or 0), table.find(*_WEIGHT_TITLES)
-    return pd.Series(1.0 if column is None else table.finite_numbers(column), names)
+    names = table.find(*_NAME_TITLES) or 0
+    column = _weight_column(table, names)
+    return pd.Series(1.0 if column is None else table.finite_numbers(column), table.text(names))
+
+
+def _weight_column(table: Table, names: int) -> int | None:
+    """Find the weights by their title, or as a table's only column of numbers after the names."""
+    if (titled := table.find(*_WEIGHT_TITLES)) is not None or not len(table):
+        return titled
+    after = range(names + 1, len(table.header))
+    numeric = [at for at in after if _NUMBER.fullmatch(table.text(at, allow_blank=True)[0])]
+    titles = listing(repr(table.header[at]) for at in numeric)
+    if len(numeric) > 1:
+        warn(f"{table.origin}: genes count equally. To weigh them, name one of {titles} 'weight'.")
+    elif numeric:
+        note(f"{table.origin}: took the weights from {titles}.")
+    return numeric[0] if len(numeric) == 1 else None
 
 
 def _named_table(path: PathLike) -> Table:
@@ -63,5 +81,5 @@ def _named_table(path: PathLike) -> Table:
             return Table.from_rows(str(path), header, rows[position + 1 :])
     if len(rows) == 1:
         rows = [Row(number, [cell]) for number, cell in enumerate(rows[0].cells, 1) if cell.strip()]
-    weighted = rows[-1].width > 1 and re.fullmatch(r"[-+.,\deE\s]+", rows[-1].cells[1])
+    weighted = rows[-1].width > 1 and _NUMBER.fullmatch(rows[-1].cells[1].strip())
     return Table.from_rows(str(path), ["gene", "weight"] if weighted else ["gene"], rows)
