@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from omicnets.network import Network
 
 BAD_INPUT = 2
+# Trying out variants of each kernel takes a GPU longer than most of our runs do.
+_QUICK_GPU_COMPILING = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"
 
 Out = Annotated[Path, typer.Option(help="The folder to write.")]
 Seed = Annotated[int, typer.Option(help="Seed of the random numbers.")]
@@ -90,6 +92,7 @@ def exit_on_bad_input() -> Iterator[None]:
 def jax_command() -> Iterator[None]:
     """Frame a command that compiles: it keeps its programs, and exits cleanly on bad input."""
     _cache_compiled_programs()
+    os.environ.setdefault("XLA_FLAGS", _QUICK_GPU_COMPILING)
     gc.set_threshold(200_000)  # importing and tracing make many objects, and few of them garbage
     atexit.register(gc.freeze)  # and collecting them at exit would take half a second
     with exit_on_bad_input():
