@@ -85,7 +85,7 @@ def run(scratch: Path) -> Rows:
 
 
 def in_scipy(matrix: sparse.csr_array, start: np.ndarray, restart: float) -> np.ndarray:
-    """Iterate a block of seeds until the error is under 1e-6."""
+    """Iterate a block of seeds until the steps that are left could add at most 1e-6."""
     mass, change = start, 1.0
     while change > 1e-6 * restart / (1 - restart):
         before, mass = mass, (1 - restart) * (matrix @ mass) + restart * start
@@ -95,7 +95,7 @@ def in_scipy(matrix: sparse.csr_array, start: np.ndarray, restart: float) -> np.
 
 def walk(scratch: Path) -> Rows:
     """Walk the same seeds, with the matrix already built on both sides."""
-    from midne_jax.diffusion import Seeds, best_others
+    from midne_jax.diffusion import best_others
     from midne_jax.transition import Transition
 
     three = {
@@ -122,9 +122,7 @@ def walk(scratch: Path) -> Rows:
         return (scores / scores.sum(axis=0, dtype=float)).T
 
     def our_blocks() -> np.ndarray:
-        blocks = found.walker.blocks(
-            Seeds.each(seeds), lambda s, own: (*best_others(s, own, 300), s)
-        )
+        blocks = found.walker.blocks(seeds, lambda s, own: (*best_others(s, own, 300), s))
         return list(blocks)[-1][2][-BLOCK:]
 
     theirs, ours = (

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from midne_jax.options import Steps
-from midne_jax.transition import Transition
+from midne_jax.transition import Backward, Transition
 from omicnets.progress import counting
 from omicnets.runtime import memory_budget, on_cpu, worker_count, workers
 
@@ -21,46 +21,38 @@ TOLERANCE = 1e-6
 _SEEDS_ON_CPU, _SEEDS_ON_GPU, _MOST_WORKERS = 64, 256, 16
 
 
-class Seeds(NamedTuple):
-    """A row for each walk: the nodes that it restarts from, and their shares."""
-
-    nodes: np.ndarray
-    shares: np.ndarray
-
-    @classmethod
-    def each(cls, nodes: np.ndarray) -> "Seeds":
-        """Make every node a walk of its own."""
-        return cls(nodes[:, None], np.ones((len(nodes), 1)))
+class _State(NamedTuple):
+    steps: jax.Array
+    mass: jax.Array
+    before: jax.Array
+    source: jax.Array  # what the restart puts in, one step on
 
 
 class Walker:
     """A network on the device, ready to be walked."""
 
-    def __init__(self, multiplex: "Multiplex", steps: Steps) -> None:
-        """Build the transition matrix."""
-        self.transition = Transition.of(multiplex, steps).on_device()
-        self.steps = steps
+    def __init__(self, multiplex: "Multiplex", steps: Steps, *, backward: bool = False) -> None:
+        """Build the transition matrix. A backward walk scores each gene as a start for its seed."""
+        self.transition = (Backward if backward else Transition).of(multiplex, steps).on_device()
+        self.steps, self.backward = steps, backward
         self.drugs = len(multiplex.drugs)
         self.states = self.transition.jump.size + multiplex.drug_side.shape[0]
 
     def blocks(
-        self, seeds: Seeds, reduce: Callable[[jax.Array, np.ndarray], Any]
+        self, seeds: np.ndarray, reduce: Callable[[jax.Array, np.ndarray], Any]
     ) -> Iterator[tuple[np.ndarray, ...]]:
-        """Walk, and yield what `reduce` makes of each block's scores and first nodes.
+        """Walk, and yield what `reduce` makes of each block's scores and seeds.
 
-        The scores are walks by nodes, and the results have a row for each walk too.
+        The scores are seeds by nodes, and the results have a row for each seed too.
         """
-        count = len(seeds.nodes)
+        count = len(seeds)
         room = memory_budget() // (32 * (self.states + len(self.transition.along.rows)))
         size = min(count, _SEEDS_ON_CPU if on_cpu() else max(1, min(_SEEDS_ON_GPU, room)))
 
         def walk(first: int) -> tuple[np.ndarray, ...]:
-            rows = np.minimum(np.arange(first, first + size), count - 1)
-            mass = self._settled(Seeds(seeds.nodes[rows], seeds.shares[rows]))
-            scores = _scores(mass, self.transition.jump.shape, self.drugs, self.steps.aggregate)
-            return tuple(
-                np.asarray(part)[: count - first] for part in reduce(scores, seeds.nodes[rows, 0])
-            )
+            block = seeds[np.minimum(np.arange(first, first + size), count - 1)]
+            results = reduce(self._settled(block)[0], block)
+            return tuple(np.asarray(part)[: count - first] for part in results)
 
         firsts, width = range(0, count, size), min(worker_count(), _MOST_WORKERS)
         for batch in counting("Walking", range(0, len(firsts), 4 * width)):
@@ -68,68 +60,73 @@ class Walker:
                 results = side_by_side(walk, firsts[batch : batch + 4 * width])
             yield from results
 
-    def in_full(self, node: int) -> tuple[np.ndarray, np.ndarray]:
+    def in_full(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """Walk from one node. Give all scores, and the mass on each copy as genes by layers."""
-        mass, shape = self._settled(Seeds.each(np.array([node]))), self.transition.jump.shape
         with jax.enable_x64(True):
-            scores = np.asarray(_scores(mass, shape, self.drugs, self.steps.aggregate))[0]
-        return scores, np.asarray(mass)[: math.prod(shape), 0].reshape(shape).T
+            scores, mass = jax.device_get(self._settled(np.array([seed])))
+        return scores[0], np.hstack(self.transition.by_layer(mass)).clip(min=0)
 
-    def _settled(self, seeds: Seeds) -> jax.Array:
-        nodes, shares = seeds.nodes.astype(np.int32), seeds.shares.astype(np.float32)
-        tau = np.array(self.steps.tau, np.float32)
-        return _settle(self.transition, nodes, shares, tau, self.states, self.steps.restart)
+    def _settled(self, seeds: np.ndarray) -> tuple[jax.Array, jax.Array]:
+        steps, tau = self.steps, np.array(self.steps.tau, np.float32)
+        mass = _settle(self.transition, seeds.astype(np.int32), tau, self.states, steps.restart)
+        if self.backward:
+            return _as_starts(self.transition, mass, tau), mass
+        return _scores(self.transition, mass, self.drugs, steps.aggregate), mass
 
 
-@partial(jax.jit, static_argnums=(4, 5))
+@partial(jax.jit, static_argnums=(3, 4))
 def _settle(
-    transition: Transition,
-    nodes: jax.Array,
-    shares: jax.Array,
-    tau: jax.Array,
-    states: int,
-    restart: float,
+    transition: Transition, seeds: jax.Array, tau: jax.Array, states: int, restart: float
 ) -> jax.Array:
-    """Solve p = (1 - r) M p + r p₀, as states by walks, with momentum."""
+    """Solve p = (1 - r) M p + r p₀, as states by walks, with momentum.
+
+    After one step, r p₀ is set aside: beside it, single precision would lose many small terms.
+    """
     layers, genes = transition.jump.shape
-    walks = jnp.arange(len(nodes))[:, None, None]
-    nodes, shares = nodes[..., None], shares[..., None]
+    walks, nodes = jnp.arange(len(seeds))[:, None], seeds[:, None]
     # A drug has one state, which gets all the shares of tau.
     copies = jnp.where(nodes < genes, jnp.arange(layers), layers - 1) * genes + nodes
     # Chebyshev's momentum is best for real eigenvalues. The second bound keeps any others stable.
     decay = 1 - restart
     momentum = min(2 / (1 + math.sqrt(1 - decay**2)), 2 / (1 + math.sqrt(decay)))
 
-    def advance(state: tuple[jax.Array, jax.Array, jax.Array]) -> tuple[jax.Array, ...]:
-        count, mass, before = state
-        moved = momentum * decay * transition.step(mass) + (1 - momentum) * before
-        return count + 1, moved.at[copies, walks].add(momentum * restart * shares * tau), mass
+    def advance(state: _State) -> _State:
+        moved, first = decay * transition.step(state.mass), state.steps == 0
+        mass = momentum * (moved + state.source) + (1 - momentum) * state.before
+        return _State(
+            state.steps + 1,
+            jnp.where(first, moved, mass),
+            jnp.where(first, 0, state.mass),
+            jnp.where(first, moved, state.source),
+        )
 
-    def unsettled(state: tuple[jax.Array, jax.Array, jax.Array]) -> jax.Array:
-        count, mass, before = state
-        hopeless = count > 2 * math.log(TOLERANCE * restart) / math.log(
-            decay
-        )  # only rounding is left
-        return (count == 0) | (~hopeless & (abs(mass - before).max() > TOLERANCE * restart))
+    def unsettled(state: _State) -> jax.Array:
+        only_rounding = state.steps > 2 * math.log(TOLERANCE * restart) / math.log(decay)
+        return ~only_rounding & (abs(state.mass - state.before).max() > TOLERANCE * restart)
 
-    start = jnp.zeros((states, len(nodes)), jnp.float32).at[copies, walks].add(shares * tau)
-    mass = jax.lax.while_loop(unsettled, advance, (jnp.int32(0), start, start))[1]  # type: ignore[arg-type]
-    return jnp.maximum(mass, 0)
+    nothing = jnp.zeros((states, len(seeds)), jnp.float32)
+    start = _State(jnp.int32(0), nothing.at[copies, walks].add(restart * tau), nothing, nothing)
+    return jax.lax.while_loop(unsettled, advance, start).mass.at[copies, walks].add(restart * tau)
 
 
-@partial(jax.jit, static_argnums=(1, 2, 3))
-def _scores(mass: jax.Array, shape: tuple[int, int], drugs: int, aggregate: str) -> jax.Array:
+@partial(jax.jit, static_argnums=(2, 3))
+def _scores(transition: Transition, mass: jax.Array, drugs: int, aggregate: str) -> jax.Array:
     """Pool each gene's copies, drop the virtual nodes, and scale each walk's scores to sum to 1."""
-    layers, genes = shape
-    copies = [mass[at * genes : (at + 1) * genes] for at in range(layers)]
+    copies = transition.by_layer(mass)
     if aggregate == "geometric-mean":
-        pooled = jnp.exp(sum(map(jnp.log, copies)) / layers)
+        pooled = jnp.exp(sum(jnp.log(jnp.maximum(copy, 0)) for copy in copies) / len(copies))
     else:
-        pooled = sum(copies[1:], copies[0]) / (layers if aggregate == "mean" else 1)
-    scores = jnp.concatenate([pooled, mass[layers * genes :][:drugs]]).T
+        pooled = sum(copies[1:], copies[0]) / (len(copies) if aggregate == "mean" else 1)
+    scores = jnp.concatenate([pooled, mass[transition.jump.size :][:drugs]]).T
     # In single precision, the many tiny scores would vanish beside the seed's own.
     totals = scores.sum(axis=1, keepdims=True, dtype=jnp.float64).astype(jnp.float32)
-    return scores / jnp.maximum(totals, 1e-30)
+    return jnp.maximum(scores, 0) / jnp.maximum(totals, 1e-30)  # momentum can overshoot 0
+
+
+@jax.jit
+def _as_starts(transition: Transition, mass: jax.Array, tau: jax.Array) -> jax.Array:
+    copies = transition.by_layer(mass)
+    return jnp.maximum(sum(share * copy for share, copy in zip(tau, copies, strict=True)), 0).T
 
 
 @partial(jax.jit, static_argnums=2)

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from midne_jax.diffusion import Seeds
+from midne_jax.diffusion import Walker
 from midne_jax.multiplex import Multiplex
 from midne_jax.options import PERMUTATIONS
 from midne_jax.walks import Walk
@@ -21,6 +22,7 @@ from omicnets.stats import false_discovery_rates, significant
 GeneWeights: TypeAlias = TableSource | pd.Series | Mapping[str, float] | Iterable[str]
 
 _GENES_A_BIN, _MOST_BINS = 50, 100
+_SETS_AT_ONCE = 1_000
 
 
 def rank_drugs(
@@ -48,7 +50,7 @@ def rank_drugs(
     a `p_value`, its `fdr`, and the given genes that are its `targets`.
     """
     multiplex, random = walk.multiplex, np.random.default_rng(require_seed(seed))
-    permutations = require_whole_number("--permutations", permutations, least=10, most=100_000)
+    permutations = require_whole_number("--permutations", permutations, least=10, most=10**7)
     if not multiplex.drugs:
         raise InputError("The network has no drugs. Walk again with --drugs.")
     with keep_notes(quiet=quiet):
@@ -59,18 +61,16 @@ def rank_drugs(
         if weights.empty:
             raise InputError(f"{origin} gives every gene a weight of 0.")
         own = pd.Index(multiplex.genes).get_indexer(weights.index)
-        sets = np.vstack([own, matched_sets(degrees(multiplex), own, permutations, random)])
-        shares = np.broadcast_to(weights.to_numpy() / weights.sum(), sets.shape)
-        blocks = walk.walker.blocks(
-            Seeds(sets, shares), lambda scores, _: [scores[:, len(multiplex.genes) :]]
+        drugs = np.arange(len(multiplex.genes), len(multiplex.nodes))
+        # A set's walk is the weighted sum of its genes', so a walk back from each drug is enough.
+        walker = Walker(multiplex, walk.steps, backward=True)
+        reach = np.hstack(
+            [block[0].T for block in walker.blocks(drugs, lambda scores, _: [scores])]
         )
-        scores = np.concatenate([block[0] for block in blocks]).astype(float)
-    score, null = scores[0], scores[1:]
-    p = (1 + (null >= score * (1 - 1e-5)).sum(axis=0)) / (1 + permutations)
-    # The set itself counts towards the spread, which a drug far from all random sets would lack.
-    numbers = {"score": score, "expected": null.mean(axis=0)}
-    numbers["z"] = (score - numbers["expected"]) / np.maximum(scores.std(axis=0), 1e-12)
-    numbers |= {"p_value": p, "fdr": false_discovery_rates(p)}
+    shares = np.float32(weights / weights.sum())
+    numbers = _against_chance(
+        np.ascontiguousarray(reach), own, shares, degrees(multiplex), permutations, random
+    )
     table = pd.DataFrame({name: significant(values, 5) for name, values in numbers.items()})
     table.insert(0, "drug", multiplex.drugs)
     table["targets"] = [
@@ -87,14 +87,40 @@ def degrees(multiplex: Multiplex) -> np.ndarray:
     )
 
 
+def _against_chance(
+    reach: np.ndarray,
+    own: np.ndarray,
+    shares: Any,
+    degree: np.ndarray,
+    permutations: int,
+    random: np.random.Generator,
+) -> dict[str, np.ndarray]:
+    """Compare the set's scores with random sets'. `reach` is genes by drugs."""
+
+    def scores(sets: np.ndarray) -> np.ndarray:
+        entries = np.tile(shares, len(sets)), sets.ravel(), np.arange(len(sets) + 1) * len(own)
+        return (sparse.csr_array(entries, (len(sets), len(reach))) @ reach).astype(float)
+
+    score, sums = scores(own[None])[0], np.zeros((3, reach.shape[1]))
+    for done in range(0, permutations, _SETS_AT_ONCE):
+        null = scores(matched_sets(degree, own, min(_SETS_AT_ONCE, permutations - done), random))
+        sums += [part.sum(axis=0) for part in (null >= score * (1 - 1e-5), null, null**2)]
+    # The set itself counts as one of them, so that a drug far from all the others has a spread.
+    p, mean, square = (sums + np.array([np.ones(len(score)), score, score**2])) / (1 + permutations)
+    z = (score - mean) / np.sqrt(np.maximum(square - mean**2, 1e-24))
+    return {"score": score, "expected": mean, "z": z, "p_value": p, "fdr": false_discovery_rates(p)}
+
+
 def matched_sets(
     degree: np.ndarray, own: np.ndarray, count: int, random: np.random.Generator
 ) -> np.ndarray:
     """Draw sets of distinct genes, each from the same band of degrees as the one it replaces."""
     bins = int(np.clip(len(degree) // _GENES_A_BIN, 1, _MOST_BINS))
-    band = (pd.Series(degree).rank(method="min").to_numpy(dtype=int) - 1) * bins // len(degree)
-    sets = np.empty((count, len(own)), dtype=int)
+    band = np.searchsorted(np.sort(degree), degree) * bins // len(degree)
+    sets, rows = np.empty((count, len(own)), dtype=int), np.arange(count)
     for label in np.unique(band[own]):
-        pool, slots = np.flatnonzero(band == label), band[own] == label
-        sets[:, slots] = [random.choice(pool, slots.sum(), replace=False) for _ in range(count)]
+        pools = np.tile(np.flatnonzero(band == label), (count, 1))
+        for drawn, slot in enumerate(np.flatnonzero(band[own] == label)):  # a partial shuffle
+            picks = random.integers(drawn, pools.shape[1], count)
+            sets[:, slot], pools[rows, picks] = pools[rows, picks], pools[:, drawn]
     return sets

@@ -58,20 +58,42 @@ class Transition(NamedTuple):
         along, landing = (
             None if m is None else Product.of(m, parts) for m in (self.along, self.landing)
         )
-        return jax.device_put(Transition(along, self.jump.astype(np.float32), landing))
+        return jax.device_put(type(self)(along, self.jump.astype(np.float32), landing))
 
     def step(self, mass: jax.Array) -> jax.Array:
         """Move mass, which is states by seeds."""
+        leaving = [part * self.jump[at, :, None] for at, part in enumerate(self.by_layer(mass))]
+        jumped = self.joined([sum(leaving) - own for own in leaving], mass)
+        return self.along.added_to(self.landed(jumped), mass)
+
+    def by_layer(self, mass: jax.Array) -> list[jax.Array]:
+        """Give the rows of each layer's copies."""
         layers, genes = self.jump.shape
-        leaving = [
-            mass[at * genes : (at + 1) * genes] * self.jump[at, :, None] for at in range(layers)
-        ]
-        jumped = jnp.concatenate(
-            [*(sum(leaving) - own for own in leaving), jnp.zeros_like(mass[layers * genes :])]
-        )
-        if self.landing is not None:
-            jumped = self.landing.added_to(jnp.zeros_like(mass), jumped)
-        return self.along.added_to(jumped, mass)
+        return [mass[at * genes : (at + 1) * genes] for at in range(layers)]
+
+    def joined(self, parts: list[jax.Array], mass: jax.Array) -> jax.Array:
+        """Undo `by_layer`, with nothing on the drug side."""
+        return jnp.concatenate([*parts, jnp.zeros_like(mass[self.jump.size :])])
+
+    def landed(self, mass: jax.Array) -> jax.Array:
+        """Spread jumps over where they land."""
+        return mass if self.landing is None else self.landing.added_to(jnp.zeros_like(mass), mass)
+
+
+class Backward(Transition):
+    """The transposed matrix. A walk from a node then tells how well every start reaches it."""
+
+    @classmethod
+    def of(cls, multiplex: "Multiplex", steps: Steps) -> "Backward":
+        """Build the parts as SciPy's matrices."""
+        along, jump, landing = Transition.of(multiplex, steps)
+        return cls(along.T.tocsr(), jump, None if landing is None else landing.T.tocsr())
+
+    def step(self, mass: jax.Array) -> jax.Array:
+        """Undo the parts of a step in the opposite order."""
+        parts = self.by_layer(self.landed(mass))
+        jumped = [(sum(parts) - own) * self.jump[at, :, None] for at, own in enumerate(parts)]
+        return self.along.added_to(self.joined(jumped, mass), mass)
 
 
 def _landing(layer: sparse.csr_array) -> sparse.csr_array:

@@ -12,7 +12,7 @@ import jax
 import numpy as np
 import pandas as pd
 
-from midne_jax.diffusion import Seeds, Walker, best_others
+from midne_jax.diffusion import Walker, best_others
 from midne_jax.folder import MATRIX, MATRIX_NODES, checked_folder
 from midne_jax.multiplex import Multiplex, read_multiplex
 from midne_jax.options import MAX_SCORES, TOP, Aggregate, Coupling, Preset, choose_steps
@@ -180,7 +180,7 @@ def _best(
         return (*best, scores) if file else (*best,)
 
     kept = []
-    for block in walker.blocks(Seeds.each(seeds), reduce):
+    for block in walker.blocks(seeds, reduce):
         kept.append(block[:2])
         if file:
             file.write(block[2].tobytes())
