@@ -68,7 +68,7 @@ def _map_section(projection: pd.DataFrame, clusters: pd.DataFrame | None) -> Sec
 
 
 def _cluster_section(clusters: pd.DataFrame, terms: pd.DataFrame | None) -> Section:
-    best = {} if terms is None else terms.drop_duplicates("cluster").set_index("cluster")["term"]
+    best = {} if terms is None else terms.groupby("cluster")["term"].first().to_dict()
     rows = []
     for label, nodes in clusters[clusters["cluster"].between(1, _LISTED)].groupby("cluster"):
         drugs = nodes.index[nodes["kind"] == "drug"]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,7 +125,7 @@ class Series:
             for number, cells in enumerate(np.array_split(order, count))
         }
         index = pd.MultiIndex.from_tuples(tiles, names=["condition", "branch", "share"])
-        return pd.DataFrame(list(tiles.values())).fillna(-1).to_numpy(dtype=int), index
+        return np.array(list(zip_longest(*tiles.values(), fillvalue=-1))).T, index
 
 
 def _part(items: np.ndarray, stage: int, stages: int) -> np.ndarray:

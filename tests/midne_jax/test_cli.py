@@ -90,6 +90,12 @@ def test_a_step_removes_only_what_rested_on_it(copy):
     )
 
 
+def test_the_report_says_when_no_term_is_enriched(copy):
+    midne("enrich", copy, "--gmt", copy / "inputs" / "modules.gmt", "--alpha", 0)
+    assert table(copy / "enrichment.tsv").empty
+    assert "There are none" in (copy / "report.html").read_text()
+
+
 def test_questions_print_tables(demo, copy):
     near = table(io.StringIO(midne("neighbours", demo, "m1g1", "--genes", 3, "--drugs", 1).stdout))
     pair = table(io.StringIO(midne("explain", demo, "M1G1", near["node"][0]).stdout))
