@@ -25,7 +25,6 @@ class _State(NamedTuple):
     steps: jax.Array
     mass: jax.Array
     before: jax.Array
-    source: jax.Array  # what the restart puts in, one step on
 
 
 class Walker:
@@ -90,22 +89,18 @@ def _settle(
     decay = 1 - restart
     momentum = min(2 / (1 + math.sqrt(1 - decay**2)), 2 / (1 + math.sqrt(decay)))
 
+    nothing = jnp.zeros((states, len(seeds)), jnp.float32)
+    source = decay * transition.step(nothing.at[copies, walks].add(restart * tau))
+
     def advance(state: _State) -> _State:
-        moved, first = decay * transition.step(state.mass), state.steps == 0
-        mass = momentum * (moved + state.source) + (1 - momentum) * state.before
-        return _State(
-            state.steps + 1,
-            jnp.where(first, moved, mass),
-            jnp.where(first, 0, state.mass),
-            jnp.where(first, moved, state.source),
-        )
+        moved = decay * transition.step(state.mass) + source
+        return _State(state.steps + 1, momentum * moved + (1 - momentum) * state.before, state.mass)
 
     def unsettled(state: _State) -> jax.Array:
         only_rounding = state.steps > 2 * math.log(TOLERANCE * restart) / math.log(decay)
         return ~only_rounding & (abs(state.mass - state.before).max() > TOLERANCE * restart)
 
-    nothing = jnp.zeros((states, len(seeds)), jnp.float32)
-    start = _State(jnp.int32(0), nothing.at[copies, walks].add(restart * tau), nothing, nothing)
+    start = _State(jnp.int32(1), source, nothing)
     return jax.lax.while_loop(unsettled, advance, start).mass.at[copies, walks].add(restart * tau)
 
 
