@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Literal, get_args
 
 from omicnets.errors import InputError, require_choice, require_number
+from omicnets.presets import from_preset
 
 Preset = Literal["default", "paper"]
 Kind = Literal["expression", "protein", "methylation", "amplification", "deletion", "binary"]
@@ -49,10 +50,8 @@ PRESETS = {"default": Steps(), "paper": Steps(weighted=False)}
 def choose_steps(
     preset: str, layers: int, tau: str | Sequence[float | str] | None, **given: object
 ) -> Steps:
-    """Take a preset's options, but for those that are given and not None, and check them."""
-    require_choice("--preset", preset, get_args(Preset))
-    changes = {name: value for name, value in given.items() if value is not None}
-    steps = replace(PRESETS[preset], **changes)  # type: ignore[arg-type]
+    """Override a preset's options, and check them."""
+    steps = from_preset(PRESETS, preset, given)
     require_choice("--coupling", steps.coupling, get_args(Coupling))
     require_choice("--aggregate", steps.aggregate, get_args(Aggregate))
     delta = require_number("--delta", steps.delta, least=0, most=1)

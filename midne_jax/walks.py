@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from midne_jax.diffusion import Walker
-from midne_jax.folder import SCORES, WALK, checked_folder, read_record
+from midne_jax.folder import SCORES, WALK, read_record
 from midne_jax.multiplex import Multiplex
 from midne_jax.options import Steps
 from omicnets.errors import InputError, require_whole_number
@@ -93,12 +93,6 @@ class Walk:
         shares = pd.DataFrame(copies, columns=[f"share_{name}" for name in self.multiplex.layers])
         shares = shares.div(shares.sum(axis=1), axis=0).astype(float).round(4)
         return pd.DataFrame(table | {"score": significant(scores, _DIGITS)}).join(shares)
-
-    def save(self, out: PathLike, *, force: bool = False) -> None:
-        """Write the result folder, whole or not at all."""
-        folder = checked_folder(out, self.record["fingerprint"], force=force)
-        with folder.write(self.record_for(folder.held_record())) as staged:
-            self.write_into(staged)
 
     def record_for(self, held: dict[str, Any]) -> dict[str, Any]:
         """Give the record, with the later steps of a folder that holds this same walk."""

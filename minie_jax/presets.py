@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from omicnets.errors import require_choice, require_number, require_whole_number
+from omicnets.errors import require_number, require_whole_number
+from omicnets.presets import from_preset
 
 Preset = Literal["default", "paper"]
 
@@ -41,10 +42,8 @@ PRESETS = {
 
 
 def choose_options(preset: str, **given: object) -> Options:
-    """Take a preset's options, but for those that are given and not None, and check them."""
-    require_choice("--preset", preset, tuple(PRESETS))
-    changes = {name: value for name, value in given.items() if value is not None}
-    options = replace(PRESETS[preset], **changes)  # type: ignore[arg-type]
+    """Override a preset's options, and check them."""
+    options = from_preset(PRESETS, preset, given)
     return replace(
         options,
         cofluctuation=bool(options.cofluctuation),

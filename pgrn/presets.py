@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from omicnets.errors import InputError, require_choice, require_number, require_whole_number
+from omicnets.presets import from_preset
 
 Preset = Literal["default", "paper"]
 Method = Literal["auto", "slingshot", "phate", "diffusion", "paga", "pca"]
@@ -57,10 +58,8 @@ PRESETS = {
 
 
 def choose_options(preset: str, **given: object) -> Options:
-    """Take a preset's options, but for those that are given and not None, and check them."""
-    require_choice("--preset", preset, tuple(PRESETS))
-    changes = {name: value for name, value in given.items() if value is not None}
-    options = replace(PRESETS[preset], **changes)  # type: ignore[arg-type]
+    """Override a preset's options, and check them."""
+    options = from_preset(PRESETS, preset, given)
     require_choice("--divergence", options.divergence, get_args(Divergence))
     require_choice("--signs", options.signs, get_args(Signs))
     return replace(
