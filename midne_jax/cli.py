@@ -161,13 +161,9 @@ def walk(
 
 
 def _named_files(given: list[str]) -> dict[str, Path]:
-    files = {}
-    for option in given:
-        name, _, file = (part.strip() for part in option.partition("="))
-        if not name or not file or name in files:
-            raise InputError(f"--layer is {option!r}. Write NAME=FILE, with a new name each time.")
-        files[name] = Path(file).expanduser()
-    return files
+    pairs = commands.parse_pairs("--layer", given, "NAME=FILE")
+    require_unique([name for name, _ in pairs], what="layer", origin="--layer")
+    return {name: Path(file).expanduser() for name, file in pairs}
 
 
 def _point_to(folder: Path, quiet: bool) -> None:

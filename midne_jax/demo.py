@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from omicnets.errors import require_seed
-from omicnets.io.results import ResultFolder, fingerprint, write_table, write_text
+from omicnets.io.folders import ResultFolder
+from omicnets.io.results import fingerprint, write_table, write_text
 from omicnets.io.rows import PathLike
 
 MODULES, GENES_A_MODULE, PATIENTS, ARMS = 12, 40, 200, 16

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from omicnets.errors import InputError
-from omicnets.io.results import FORMAT_VERSION, ResultFolder
+from omicnets.io.folders import ResultFolder, read_record
 from omicnets.io.rows import PathLike
 
 SCORES, WALK, MATRIX, MATRIX_NODES = "scores.tsv", "walk.npz", "matrix.npy", "matrix_nodes.tsv"
@@ -29,11 +28,6 @@ def checked_folder(
     return folder
 
 
-def read_record(folder: PathLike) -> dict[str, Any]:
+def read_walk_record(folder: PathLike) -> dict[str, Any]:
     """Read the record of the walk in a folder."""
-    record = ResultFolder(folder, names=[], fingerprint="").held_record()
-    if record.get("method") != "midne":
-        raise InputError(f"{folder} holds no walk. Give the --out of midne walk or midne run.")
-    if record["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{folder} is from omicnets {record['package_version']}. Upgrade to it.")
-    return record
+    return read_record(folder, "midne", "Give the --out of midne walk or midne run.")

@@ -12,7 +12,8 @@ from midne_jax.project_file import STEPS, Project, read_project
 from midne_jax.study import Study
 from omicnets import __version__
 from omicnets.errors import InputError
-from omicnets.io.results import RECORD, as_json, describe_inputs, fingerprint, write_text
+from omicnets.io.folders import RECORD
+from omicnets.io.results import as_json, describe_inputs, fingerprint, write_text
 from omicnets.io.rows import PathLike
 from omicnets.notes import keep_notes, note
 

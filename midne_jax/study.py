@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 import midne_jax
-from midne_jax.folder import REPORT, STEP_FILES, read_record
+from midne_jax.folder import REPORT, STEP_FILES, read_walk_record
 from midne_jax.options import DIMENSIONS, EPOCHS, Points
 from midne_jax.walks import Walk
 from omicnets.errors import InputError, listing, require_choice
+from omicnets.io.folders import ResultFolder
 from omicnets.io.name_lists import select_names
-from omicnets.io.results import ResultFolder, describe_inputs, write_table, write_text
+from omicnets.io.results import describe_inputs, write_table, write_text
 from omicnets.io.rows import PathLike, reading
 from omicnets.notes import keep_notes, note
 
@@ -38,7 +39,7 @@ class Study:
     def __init__(self, folder: PathLike, *, quiet: bool = False, reports: bool = True) -> None:
         """Open the folder of a walk. With `reports`, each step draws the report afresh."""
         self.folder, self.quiet, self.reports = Path(folder), quiet, reports
-        self.record = read_record(folder)
+        self.record = read_walk_record(folder)
 
     @cached_property
     def walk(self) -> Walk:
@@ -161,7 +162,10 @@ class Study:
         self._files([STEP_FILES[step]]).check()
         clock = perf_counter()
         table = compute()
-        steps, stale = read_record(self.folder)["steps"], [step]  # other steps may have finished
+        steps, stale = (
+            read_walk_record(self.folder)["steps"],
+            [step],
+        )  # other steps may have finished
         for name in STEP_FILES:
             if steps.get(name, {}).get("on") in stale:
                 stale.append(name)
@@ -179,7 +183,7 @@ class Study:
                 np.savez(staged / STEP_FILES[step], nodes=nodes, vectors=table.to_numpy())
             else:
                 write_table(staged / STEP_FILES[step], table.reset_index(drop=not table.index.name))
-        self.record = read_record(self.folder)
+        self.record = read_walk_record(self.folder)
         with keep_notes(quiet=self.quiet):
             if stale[1:]:
                 note(f"Removed what rested on the earlier {step}: {listing(stale[1:])}.")

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from midne_jax.diffusion import Walker
-from midne_jax.folder import SCORES, WALK, read_record
+from midne_jax.folder import SCORES, WALK, read_walk_record
 from midne_jax.multiplex import Multiplex
 from midne_jax.options import Steps
 from omicnets.errors import InputError, require_whole_number
@@ -109,7 +109,7 @@ class Walk:
     @classmethod
     def load(cls, folder: PathLike) -> "Walk":
         """Open the folder of a walk."""
-        record = read_record(folder)
+        record = read_walk_record(folder)
         with reading(Path(folder, WALK)), np.load(Path(folder, WALK)) as arrays:
             steps = json.loads(str(arrays["steps"]))
             kept = (arrays[name] for name in ("seeds", "best", "best_scores"))

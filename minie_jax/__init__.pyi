@@ -1,7 +1,12 @@
 from . import plots as plots
+from .cluster import submit as submit
 from .inference import infer as infer
+from .merging import merge as merge
+from .preparation.steps import prepare as prepare
 from .result import Result as Result
+from .result import load as load
 from .simulate.curated import simulate_curated as simulate_curated
 from .simulate.dataset import Dataset as Dataset
 from .simulate.lac import simulate_lac as simulate_lac
 from .simulate.motif import simulate_motif as simulate_motif
+from .simulate.pd_like import simulate_pd_like as simulate_pd_like

@@ -1,7 +1,7 @@
 """The `minie` command."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -16,13 +16,78 @@ from omicnets.commands import (
     Quiet,
     Seed,
     announce,
+    exit_on_bad_input,
     file_option,
     jax_command,
     new_app,
     print_scores,
 )
+from omicnets.errors import listing
 
 app = new_app("Infer gene and metabolite regulation from a time course.")
+
+Bulk = Annotated[bool, typer.Option("--bulk", help="The samples are bulk, not cells.")]
+Metabolites = Annotated[Path | None, file_option("Bulk metabolites: a row for each sample.")]
+Reactions = Annotated[
+    Path | None, file_option("What feeds each metabolite: source, target; or an SBML model.")
+]
+MetaboliteIds = Annotated[
+    Path | None, file_option("To find them in that model: metabolite, kegg, hmdb, chebi, model_id.")
+]
+GeneIds = Annotated[Path | None, file_option("The genes' names, and their ids in that model.")]
+
+
+@app.command()
+def prepare(
+    matrices: Annotated[
+        list[Path], typer.Argument(help="Raw counts: one matrix, or one for each sample.")
+    ],
+    obs: Annotated[
+        Path | None, file_option("The sheet: a row for each cell, bulk sample or matrix.")
+    ] = None,
+    time: commands.Time = None,
+    condition: commands.Condition = None,
+    sample: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Its column of libraries.  [default: each capture]"),
+    ] = None,
+    bulk: Bulk = False,
+    genes: Annotated[int, typer.Option(help="Genes to choose.")] = defaults.DYNAMIC_GENES,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="GENE", help="Model it in any case. Repeatable.")
+    ] = None,
+    rank_by: Annotated[
+        Literal["change", "variance"] | None,
+        typer.Option(help="[default: change over time; with no sheet, variance]"),
+    ] = None,
+    metabolites: Metabolites = None,
+    reactions: Reactions = None,
+    metabolite_ids: MetaboliteIds = None,
+    gene_ids: GeneIds = None,
+    scale: commands.Scale = None,
+    features_in: commands.FeaturesIn = None,
+    min_genes: Annotated[int, typer.Option(help="A cell needs more.")] = defaults.MIN_GENES,
+    min_cells: Annotated[int, typer.Option(help="A gene needs as many.")] = defaults.MIN_CELLS,
+    deviations: Annotated[
+        float, typer.Option(help="Median absolute deviations allowed in genes and total count.")
+    ] = defaults.DEVIATIONS,
+    mito_deviations: Annotated[
+        float, typer.Option(help="Those allowed in the mitochondrial share.")
+    ] = defaults.MITO_DEVIATIONS,
+    doublet_score: Annotated[
+        float, typer.Option(help="The highest Scrublet score to keep; 1 skips Scrublet.")
+    ] = defaults.DOUBLET_SCORE,
+    out: Annotated[Path, file_option("The h5ad to write.")] = Path("results/prepared.h5ad"),
+    seed: Seed = 0,
+    force: Annotated[bool, typer.Option("--force", help="Replace that file.")] = False,
+    quiet: Quiet = False,
+) -> None:
+    """Filter cells, remove doublets, normalise, and choose the genes that change most."""
+    options: dict[str, Any] = locals() | {"keep": keep or ()}
+    with exit_on_bad_input():
+        minie_jax.prepare(options.pop("matrices"), **options)
+    if not quiet:
+        typer.echo(f"Wrote {out}. Open {out.with_suffix('.html')}.")
 
 
 def _preset(option: str, text: str) -> typer.models.OptionInfo:
@@ -36,7 +101,7 @@ def infer(
     obs: commands.Obs = None,
     time: commands.Time = None,
     condition: commands.Condition = None,
-    bulk: Annotated[bool, typer.Option("--bulk", help="The samples are bulk, not cells.")] = False,
+    bulk: Bulk = False,
     pseudotime: Annotated[
         Path | None, file_option("The cells' order: a column for each branch.")
     ] = None,
@@ -44,12 +109,10 @@ def infer(
         list[str] | None,
         typer.Option(metavar="COLUMN", help="A perturbation's levels. Repeatable."),
     ] = None,
-    metabolites: Annotated[
-        Path | None, file_option("Bulk metabolites: a row for each sample.")
-    ] = None,
-    reactions: Annotated[
-        Path | None, file_option("What feeds each metabolite: source, target.")
-    ] = None,
+    metabolites: Metabolites = None,
+    reactions: Reactions = None,
+    metabolite_ids: MetaboliteIds = None,
+    gene_ids: GeneIds = None,
     regulators: commands.Regulators = None,
     prior: Annotated[Path | None, file_option("Known edges: source, target, probability.")] = None,
     knockout: Annotated[
@@ -82,65 +145,117 @@ def infer(
         int | None,
         typer.Option(help="Iterations that a chain keeps.  [default: by errors and a budget]"),
     ] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run one of N shares of the chains.")
+    ] = None,
     out: Out = Path("results/minie"),
     seed: Seed = 0,
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
     """Infer the probability of every edge into every gene."""
+    given = dict(locals())
     with jax_command():
-        result = minie_jax.infer(
-            matrix,
-            obs=obs,
-            time=time,
-            condition=condition,
-            bulk=bulk,
-            pseudotime=pseudotime,
-            perturbation=perturbation or (),
-            metabolites=metabolites,
-            reactions=reactions,
-            regulators=regulators,
-            prior=prior,
-            knockout=_parse_knockouts(knockout or []),
-            genes=genes,
-            scale=scale,
-            features_in=features_in,
-            preset=preset,
-            cofluctuation=cofluctuation,
-            branches=branches,
-            max_parents=max_parents,
-            expected_parents=expected_parents,
-            age_spread=age_spread,
-            chains=chains,
-            warmup=warmup,
-            samples=samples,
-            seed=seed,
-            out=out,
-            force=force,
-            quiet=quiet,
-        )
+        result = minie_jax.infer(**_as_arguments(given))
     if not quiet:
         announce(result.network, out)
 
 
+def _as_arguments(given: dict[str, Any]) -> dict[str, Any]:
+    """Turn the options of the command `infer` into the arguments of the function."""
+    arguments = given | {
+        "perturbation": given["perturbation"] or (),
+        "knockout": _parse_knockouts(given["knockout"] or []),
+    }
+    return {"data": arguments.pop("matrix"), **arguments}
+
+
 def _parse_knockouts(options: list[str]) -> dict[str, list[str]]:
     knockouts: dict[str, list[str]] = {}
-    for option in options:
-        condition, _, gene = (part.strip() for part in option.rpartition("="))
-        if not condition or not gene:
-            raise omicnets.InputError(f"--knockout is {option!r}. Write it as CONDITION=GENE.")
+    for condition, gene in commands.parse_pairs("--knockout", options, "CONDITION=GENE", last=True):
         knockouts.setdefault(condition, []).append(gene)
     return knockouts
 
 
 @app.command()
+def merge(
+    shards: Annotated[list[Path], typer.Argument(help="The --out of each shard.")],
+    out: Out = Path("results/minie"),
+    seed: Annotated[int, typer.Option(help="Has no effect: merging is not random.")] = 0,
+    force: Force = False,
+    quiet: Quiet = False,
+) -> None:
+    """Pool the shards of a run."""
+    with jax_command():
+        result = minie_jax.merge(shards, out=out, force=force, quiet=quiet)
+    if not quiet:
+        announce(result.network, out)
+
+
+@app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    options_metavar="[OPTIONS] MATRIX [OPTIONS OF infer]",
+)
+def submit(
+    context: typer.Context,
+    shards: Annotated[int, typer.Option(help="Jobs that share the chains.")],
+    partition: Annotated[str | None, typer.Option(help="Slurm's partition.")] = None,
+    cpus: Annotated[int, typer.Option(help="Cores for each job.")] = defaults.JOB_CPUS,
+    gpus: Annotated[int, typer.Option(help="GPUs for each job.")] = 0,
+    gigabytes: Annotated[int, typer.Option(help="Memory for each job.")] = defaults.JOB_GIGABYTES,
+    minutes: Annotated[
+        int, typer.Option(help="Time until a job is requeued.")
+    ] = defaults.JOB_MINUTES,
+    sbatch: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Another option of sbatch. Repeatable."),
+    ] = None,
+    local: Annotated[bool, typer.Option("--local", help="Run the jobs here, and wait.")] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the result.")] = False,
+) -> None:
+    """Run `minie infer` as a Slurm job array, with a last job that merges. It needs --samples."""
+    command = typer.main.get_group(app).commands["infer"]
+    given = command.make_context("submit", context.args, context.parent).params
+    with jax_command():
+        submission = minie_jax.submit(
+            **_as_arguments(given),
+            shards=shards,
+            partition=partition,
+            cpus=cpus,
+            gpus=gpus,
+            gigabytes=gigabytes,
+            minutes=minutes,
+            sbatch=dict(commands.parse_pairs("--sbatch", sbatch or [], "NAME=VALUE")),
+            local=local,
+        )
+        *array, last = (job.job_id for job in submission.jobs)
+        if not local:
+            typer.echo(f"Submitted jobs {listing(array)}, and {last} to merge them.")
+        if wait or local:
+            submission.wait()
+    if not given["quiet"]:
+        typer.echo(f"{'Wrote' if wait or local else 'The result will be in'} {given['out']}.")
+
+
+@app.command()
 def simulate(
     system: Annotated[
-        Literal["motif", "curated", "lac"],
-        typer.Argument(help="The linear motif, the Hill network of the liver, or the lac operon."),
+        Literal["motif", "curated", "lac", "pd-like"],
+        typer.Argument(
+            help="The linear motif, the Hill network of the liver, the lac operon, "
+            "or raw counts in the shape of the Parkinson's study."
+        ),
     ],
-    cells: Annotated[int, typer.Option(help="Cells a time and condition.")] = defaults.CELLS_A_TIME,
-    times: Annotated[int, typer.Option(help="Evenly spaced sampling times.")] = defaults.TIMES,
+    cells: Annotated[
+        int | None,
+        typer.Option(
+            help="Cells a time and condition.  "
+            f"[default: {defaults.CELLS_A_TIME}; pd-like, {defaults.PD_CELLS}]"
+        ),
+    ] = None,
+    times: Annotated[
+        int | None, typer.Option(help=f"Evenly spaced sampling times.  [default: {defaults.TIMES}]")
+    ] = None,
     timescale: Annotated[
         float | None,
         typer.Option(
@@ -154,11 +269,14 @@ def simulate(
 ) -> None:
     """Simulate an experiment whose network is known."""
     with jax_command():
-        speed = {} if timescale is None else {"timescale": timescale}
-        if speed and system != "curated":
+        if timescale is not None and system != "curated":
             raise omicnets.InputError(f"Only curated has a --timescale. Drop it for {system}.")
-        simulator = getattr(minie_jax, f"simulate_{system}")
-        simulator(seed=seed, cells=cells, times=times, **speed).save(out, force=force)
+        if times is not None and system == "pd-like":
+            raise omicnets.InputError("pd-like has the six days of the study. Drop --times.")
+        given = {"cells": cells, "times": times, "timescale": timescale}
+        simulator = getattr(minie_jax, f"simulate_{system.replace('-', '_')}")
+        options = {name: value for name, value in given.items() if value is not None}
+        simulator(seed=seed, **options).save(out, force=force)
     if not quiet:
         typer.echo(f"Wrote the simulated {system} experiment to {out}.")
 

@@ -1,32 +1,21 @@
 """From a user's data to a result: the one function behind the command and the Python call."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from datetime import UTC, datetime
-from time import perf_counter
 
 import pandas as pd
 
 from minie_jax import defaults
-from minie_jax.chains.diagnostics import diagnose
-from minie_jax.chains.driver import Schedule, run_chains
-from minie_jax.metabolism.measurements import read_metabolites, read_reactions
-from minie_jax.presets import Preset, choose_options
-from minie_jax.problem.assemble import assemble
-from minie_jax.problem.knowledge import Knockouts, choose_candidates, read_knockouts
-from minie_jax.problem.layout import lay_out
-from minie_jax.result import Result, checked_folder
+from minie_jax.planning import plan_run
+from minie_jax.presets import Preset
+from minie_jax.problem.knowledge import Knockouts
+from minie_jax.result import Result
+from minie_jax.running import carry_out
 from omicnets.design import Axis
-from omicnets.errors import InputError, listing, require_seed, require_whole_number
 from omicnets.io.matrices import MatrixSource
 from omicnets.io.name_lists import NameSource
-from omicnets.io.results import describe_inputs, fingerprint
 from omicnets.io.rows import PathLike
 from omicnets.io.tables import TableSource
-from omicnets.notes import keep_notes, note
 from omicnets.preprocess.scale import Scale
-from omicnets.runtime import describe_device
-from omicnets.timecourse import load_time_course
 
 
 def infer(
@@ -40,6 +29,8 @@ def infer(
     perturbation: str | Sequence[str] = (),
     metabolites: TableSource | None = None,
     reactions: TableSource | None = None,
+    metabolite_ids: TableSource | None = None,
+    gene_ids: TableSource | None = None,
     regulators: NameSource | None = None,
     prior: TableSource | None = None,
     knockout: Knockouts | None = None,
@@ -55,6 +46,7 @@ def infer(
     chains: int = defaults.CHAINS,
     warmup: int | None = None,
     samples: int | None = None,
+    shard: str | None = None,
     seed: int = 0,
     out: PathLike | None = None,
     force: bool = False,
@@ -83,6 +75,9 @@ def infer(
         A row for each sample: time and condition, or an id from the sheet, then the metabolites.
     reactions
         `source` (a gene or metabolite) and `target` (a metabolite): the links that Γ may use.
+        Or the path of an SBML model.
+    metabolite_ids, gene_ids
+        The data's names, then columns of ids by which to find them in that model.
     regulators
         The only genes that may regulate.
     prior
@@ -90,7 +85,7 @@ def infer(
     knockout
         The gene or genes that are knocked out in each condition, such as `{"mutant": "PINK1"}`.
     genes
-        The genes to model, if not all.
+        The genes to model, if not all. Enzymes among the others still serve Γ.
     scale
         `counts`, `log` or `as-is`. By default counts are recognised, normalised and logged.
     features_in
@@ -113,10 +108,13 @@ def infer(
     samples
         The iterations that each chain keeps. By default, until the errors are small or a budget
         that depends on the problem's size is spent.
+    shard
+        `"I/N"` runs the I-th of N shares of the chains, for `merge` to pool. It needs `samples`.
     seed
         The same inputs, settings and seed give the same result.
     out, force
-        A folder to save the result in, and whether it may replace another run.
+        A folder to save the result in, and whether it may replace another run. The run keeps
+        checkpoints there: the same call goes on from the last, and more `samples` extend it.
     quiet
         Print only warnings.
 
@@ -125,110 +123,4 @@ def infer(
     >>> result = infer(adata, time="day", condition="line", metabolites=frame)  # doctest: +SKIP
     >>> result.network.threshold(0.5).edges  # doctest: +SKIP
     """
-    started, clock = datetime.now(UTC), perf_counter()
-    options = choose_options(
-        preset,
-        cofluctuation=cofluctuation,
-        branches=branches,
-        max_parents=max_parents,
-        expected_parents=expected_parents,
-        age_spread=age_spread,
-        warmup=warmup,
-    )
-    if options.cofluctuation and options.sampler == "joint":
-        raise InputError(
-            "The paper's model has no co-fluctuation. Drop --cofluctuation or --preset."
-        )
-    schedule = Schedule(
-        seed=require_seed(seed),
-        chains=require_whole_number("--chains", chains, least=1),
-        warmup=options.warmup,
-        samples=None if samples is None else require_whole_number("--samples", samples, least=1),
-        sampler=options.sampler,
-    )
-    if reactions is not None and metabolites is None:
-        raise InputError("--reactions describes metabolites. Give their levels with --metabolites.")
-    sources = {
-        "expression": data,
-        "obs": obs,
-        "pseudotime": pseudotime,
-        "metabolites": metabolites,
-        "reactions": reactions,
-        "regulators": regulators,
-        "prior": prior,
-        "genes": genes,
-    }
-
-    with keep_notes(quiet=quiet) as notes:
-        course = load_time_course(
-            data,
-            obs=obs,
-            time=time,
-            condition=condition,
-            pseudotime=pseudotime,
-            perturbations=[perturbation] if isinstance(perturbation, str) else perturbation,
-            genes=genes,
-            scale=scale,
-            features_in=features_in,
-            max_genes=defaults.MAX_GENES,
-        )
-        layout = lay_out(course, options, bulk=bulk)
-        measured = None if metabolites is None else read_metabolites(metabolites, course)
-        names = [] if measured is None else measured.names
-        candidates = choose_candidates(course, names, regulators, prior, options)
-        links = None if reactions is None else read_reactions(reactions, course.genes, names)
-        knockouts = read_knockouts(course, knockout or {})
-        settings = {
-            "preset": preset,
-            **asdict(options),
-            **asdict(schedule),
-            "mode": layout.mode,
-            "time": course.design_columns[0],
-            "condition": course.design_columns[1],
-            "perturbations": list(course.perturbations),
-            "knockouts": {c: list(row.index[row]) for c, row in knockouts.iterrows() if row.any()},
-            "scale": course.scale,
-        }
-        identity = fingerprint(
-            settings | {"samples": None},
-            *course.contents(),
-            None if measured is None else measured.samples,
-            links,
-            candidates.sources,
-            candidates.probability,
-        )
-        if out is not None:
-            checked_folder(out, identity, schedule.samples, force=force)
-        problem = assemble(
-            course,
-            layout,
-            candidates,
-            metabolites=measured,
-            reactions=links,
-            knockouts=knockouts,
-            options=options,
-        )
-        inputs = describe_inputs(sources)
-        note(problem.describe())
-        prepared = perf_counter()
-        posterior = run_chains(problem.model, schedule)
-        record = {
-            "method": "minie",
-            "seed": schedule.seed,
-            "settings": settings,
-            "inputs": inputs,
-            "device": describe_device(),
-            "times": {
-                "started": started.isoformat(timespec="seconds"),
-                "preparing_seconds": round(prepared - clock, 2),
-                "sampling_seconds": round(perf_counter() - prepared, 2),
-            },
-            "resumed_from": 0,
-            "diagnostics": diagnose(posterior, schedule),
-        }
-        result = Result.of(problem, posterior, identity, record, notes)
-        if sentences := result.describe_groups():
-            note(f"The data cannot tell these regulators apart: {listing(sentences, 4)}.")
-    if out is not None:
-        result.save(out, force=force)
-    return result
+    return carry_out(plan_run(locals()), out, force=force, quiet=quiet)

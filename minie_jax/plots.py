@@ -9,6 +9,8 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from minie_jax.preparation.report import plot_quality as plot_quality
+from minie_jax.preparation.report import plot_ranking as plot_ranking
 from minie_jax.result import Result
 from omicnets.names import match_name
 from omicnets.report.style import panel_grid, series_colour, shortened, styled

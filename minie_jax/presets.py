@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from omicnets.errors import require_number, require_whole_number
+from omicnets.errors import InputError, require_number, require_whole_number
 from omicnets.presets import from_preset
 
 Preset = Literal["default", "paper"]
+OVERRIDES = ("cofluctuation", "branches", "max_parents", "expected_parents", "age_spread", "warmup")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ PRESETS = {
 def choose_options(preset: str, **given: object) -> Options:
     """Override a preset's options, and check them."""
     options = from_preset(PRESETS, preset, given)
+    if options.cofluctuation and options.sampler == "joint":
+        raise InputError(
+            "The paper's model has no co-fluctuation. Drop --cofluctuation or --preset."
+        )
     return replace(
         options,
         cofluctuation=bool(options.cofluctuation),

@@ -170,12 +170,14 @@ def _details(result: Result) -> dict[str, str]:
         "Inputs": ", ".join(file["name"] for file in record["inputs"].values())
         or "given in Python",
         "Preset": settings["preset"],
-        "Sampling": f"{counted(settings['chains'], 'chain')} of {settings['warmup']:,} warm-up and "
-        f"{record['diagnostics']['samples']:,} kept iterations, seed {record['seed']}; "
+        "Sampling": f"{counted(len(result.by_chain), 'chain')} of {settings['warmup']:,} "
+        f"warm-up and {record['diagnostics']['samples']:,} kept iterations, seed {record['seed']}; "
         + _ENDINGS[record["diagnostics"]["stopped_by"]],
         "Computed": f"{times['started'][:10]}, in {times['sampling_seconds']:,.0f} s "
         f"on {record['device']}",
     }
+    if settings["shards"] > 1:
+        details["Shard"] = f"{settings['shard']} of {settings['shards']}; minie merge pools them"
     if knockouts := settings["knockouts"]:
         details["Knock-outs"] = "; ".join(f"{', '.join(g)} in {c}" for c, g in knockouts.items())
     return details

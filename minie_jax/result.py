@@ -1,33 +1,27 @@
 """What an inference gives, labelled and in the user's units, and its folder."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from minie_jax.chains.posterior import Posterior
+from minie_jax.chains.checkpoint import Checkpoint
+from minie_jax.chains.diagnostics import diagnose
 from minie_jax.chains.rivals import find_rivals
-from minie_jax.problem.assemble import Problem
-from omicnets.errors import InputError
-from omicnets.io.results import ResultFolder, write_table, write_text
+from minie_jax.folder import CHECKPOINT, STUDY, checked_folder, final_checkpoint
+from minie_jax.planning import Run
+from minie_jax.problem.assemble import Problem, assemble
+from omicnets.errors import listing
+from omicnets.io.folders import read_record
+from omicnets.io.results import write_table, write_text
 from omicnets.io.rows import PathLike
 from omicnets.network import EDGES_FILE, Network
-from omicnets.notes import Note
+from omicnets.notes import Note, note
 
-_FILES = [
-    EDGES_FILE,
-    "report.html",
-    "draws.npz",
-    "genes.tsv",
-    "groups.tsv",
-    "trajectories.tsv",
-    "pseudotime.tsv",
-    "mapping.tsv",
-    "metabolite_fit.tsv",
-]
 _DECIMALS = 6
 
 
@@ -42,20 +36,47 @@ class Result:
     by_chain: np.ndarray  # each chain's probabilities: chains by targets by sources
     record: dict[str, Any]  # settings, inputs, times and diagnostics
     notes: list[Note]
+    run: Run
     problem: Problem
-    fingerprint: str
+    chains: Checkpoint
+
+    @classmethod
+    def diagnosed(
+        cls,
+        run: Run,
+        problem: Problem,
+        chains: Checkpoint,
+        computing: dict[str, Any],
+        notes: list[Note],
+    ) -> "Result":
+        """Judge chains that have just ended, and label them. `notes` is being added to."""
+        record = {
+            "method": "minie",
+            "run": run.identity,
+            "seed": run.schedule.seed,
+            "settings": run.settings,
+            "inputs": run.inputs,
+            **computing,
+            "diagnostics": diagnose(chains.posterior, run.schedule),
+        }
+        result = cls.of(run, problem, chains, record, [])
+        if sentences := result.describe_groups():
+            note(f"The data cannot tell these regulators apart: {listing(sentences, 4)}.")
+        result.notes.extend([*run.notes, *notes])
+        return result
 
     @classmethod
     def of(
         cls,
+        run: Run,
         problem: Problem,
-        posterior: Posterior,
-        fingerprint: str,
+        chains: Checkpoint,
         record: dict[str, Any],
         notes: list[Note],
     ) -> "Result":
         """Label the chains' summaries."""
-        course, layout, draws = problem.course, problem.layout, posterior.draws()
+        course, layout, posterior = problem.course, problem.layout, chains.posterior
+        draws = posterior.draws()
         network = Network.from_matrices(
             targets=course.genes,
             sources=problem.candidates.sources,
@@ -78,7 +99,7 @@ class Result:
         trajectories = problem.in_user_units(draws["trajectory"].mean(axis=(0, 1), dtype=float))
         by_chain = posterior.by_chain()
         return cls(
-            network, trajectories, pseudotime, draws, by_chain, record, notes, problem, fingerprint
+            network, trajectories, pseudotime, draws, by_chain, record, notes, run, problem, chains
         )
 
     @property
@@ -146,13 +167,7 @@ class Result:
         """Write the result folder, whole or not at all. `beside` adds tables, by file name."""
         from minie_jax.report import render_report  # matplotlib is slow to import
 
-        folder = checked_folder(
-            out,
-            self.fingerprint,
-            self.record["settings"]["samples"],
-            force=force,
-            beside=beside or (),
-        )
+        folder = checked_folder(out, self.run, force=force, beside=beside or ())
         tables = {
             EDGES_FILE: self.network.edges,
             "genes.tsv": self.genes.reset_index(),
@@ -167,11 +182,15 @@ class Result:
             links = gamma.melt(value_name="weight", ignore_index=False).reset_index()
             tables["mapping.tsv"] = links[links["weight"] != 0]
             tables["metabolite_fit.tsv"] = mapping.fit.reset_index()
+        if (matches := self.run.study.matches) is not None:
+            tables["metabolite_matches.tsv"] = matches
         record = self.record | {"lag": self.lag, "notes": [asdict(entry) for entry in self.notes]}
         with folder.write(record) as staged:
             for name, table in tables.items():
                 write_table(staged / name, table)
             np.savez_compressed(staged / "draws.npz", allow_pickle=False, **self._labelled_draws())
+            self.run.save(staged / STUDY)
+            self.chains.save(staged / CHECKPOINT)
             write_text(staged / "report.html", render_report(self))
 
     def _labelled_draws(self) -> dict[str, np.ndarray]:
@@ -189,18 +208,10 @@ class Result:
         return f"MINIE: {self.problem.describe()}\n{self.network!r}"
 
 
-def checked_folder(
-    out: PathLike, fingerprint: str, samples: int | None, *, force: bool, beside: Iterable[str] = ()
-) -> ResultFolder:
-    """Refuse a folder that holds another run, or more samples of this one."""
-    folder = ResultFolder(out, names=[*_FILES, *beside], fingerprint=fingerprint, force=force)
-    folder.check()
-    record = folder.held_record()
-    held = record.get("settings", {}).get("samples")
-    kept = record.get("diagnostics", {}).get("samples", 0)
-    if not force and held != samples and (samples or 0) < kept:
-        raise InputError(
-            f"{out} holds this run with {kept:,} samples a chain. "
-            "Ask for more with --samples, choose another folder, or add --force to replace it."
-        )
-    return folder
+def load(folder: PathLike) -> Result:
+    """Read back the result that `infer` or `merge` saved in a folder."""
+    record = read_record(folder, "minie", "Give the --out of minie infer or minie merge.")
+    run = Run.load(Path(folder, STUDY)).rescheduled(samples=record["settings"]["samples"])
+    problem = assemble(run.study)
+    chains = final_checkpoint(Path(folder), record, problem.model)
+    return Result.of(run, problem, chains, record, [Note(**entry) for entry in record["notes"]])

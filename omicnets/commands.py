@@ -3,7 +3,7 @@
 import atexit
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -123,3 +123,18 @@ def print_scores(scores: "Scores") -> None:
     for name, value in asdict(scores).items():
         if value is not None:
             typer.echo(f"{name}\t{value:.6f}" if isinstance(value, float) else f"{name}\t{value}")
+
+
+def parse_pairs(
+    option: str, texts: Iterable[str], form: str, *, last: bool = False
+) -> list[tuple[str, str]]:
+    """Split each text at its first equals sign, or at its last."""
+    pairs = []
+    for text in texts:
+        name, _, value = (
+            part.strip() for part in (text.rpartition if last else text.partition)("=")
+        )
+        if not name or not value:
+            raise InputError(f"{option} is {text!r}. Write it as {form}.")
+        pairs.append((name, value))
+    return pairs

@@ -1,7 +1,9 @@
 """The one exception that users are meant to see, and the checks of options that raise it."""
 
 from collections.abc import Iterable
+from importlib import import_module
 from numbers import Integral, Real
+from typing import Any
 
 
 class InputError(ValueError):
@@ -33,6 +35,16 @@ def require_number(option: str, value: object, *, least: float, most: float) -> 
     if not isinstance(value, Real) or not least <= float(value) <= most:
         raise InputError(f"{option} is {value!r}. Give a number from {least:g} to {most:,g}.")
     return float(value)
+
+
+def require_extra(module: str, extra: str) -> Any:
+    """Import a module that only an extra installs."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as fault:
+        raise InputError(
+            f'This needs {fault.name}. In your clone of omicnets, run: pip install ".[{extra}]"'
+        ) from fault
 
 
 def require_seed(seed: object) -> int:

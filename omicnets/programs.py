@@ -10,6 +10,7 @@ from tempfile import NamedTemporaryFile
 from typing import Any
 
 import jax
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from omicnets.runtime import on_cpu
 
@@ -31,23 +32,44 @@ class Stepper:
         self._source = _source_digest(function)
         self._compiled = cache(self._compile)
 
-    def compile(self, *examples: Any) -> Callable[..., tuple[Any, list[jax.Array]]]:
-        """Compile for arguments like these. What is not the state comes back as its leaves."""
-        leaves, structure = jax.tree.flatten(examples)
+    def compile(
+        self, fixed: tuple[Any, ...], *examples: Any, devices: int = 1
+    ) -> Callable[..., tuple[Any, list[jax.Array]]]:
+        """Compile for these first arguments, and for others like the examples.
+
+        Each device takes a share of the rows of every argument that is not fixed. What is not the
+        state comes back as its leaves.
+        """
+        leaves, structure = jax.tree.flatten((*fixed, *examples))
         shapes = tuple(jax.ShapeDtypeStruct(t.shape, t.dtype) for t in map(jax.typeof, leaves))
-        compiled = self._compiled(structure, shapes)
+        shared = len(jax.tree.leaves(fixed))
+        compiled = self._compiled(structure, shapes, shared, devices)
+        placed = jax.device_put(leaves[:shared], _layout(devices)[0])
         state: Any = jax.tree.structure(examples[-1])
 
         def call(*arguments: Any) -> tuple[Any, list[jax.Array]]:
-            results = compiled(*jax.tree.leaves(arguments))
+            results = compiled(*placed, *jax.tree.leaves(arguments))
             return state.unflatten(results[: state.num_leaves]), results[state.num_leaves :]
 
         return call
 
-    def _compile(self, structure: Any, shapes: tuple[Any, ...]) -> Any:
+    def _compile(self, structure: Any, shapes: tuple[Any, ...], shared: int, devices: int) -> Any:
         def flat(*leaves: jax.Array) -> list[jax.Array]:
             return jax.tree.leaves(self._function(*structure.unflatten(leaves)))
 
+        options = _CPU_OPTIONS if on_cpu() else None
+        if devices > 1:
+            whole, by_rows = _layout(devices)
+            layouts = (whole,) * shared + (by_rows,) * (len(shapes) - shared)
+            sharded = jax.shard_map(
+                flat,
+                mesh=whole.mesh,
+                in_specs=tuple(layout.spec for layout in layouts),
+                out_specs=by_rows.spec,
+                check_vma=False,
+            )
+            jitted = jax.jit(sharded, in_shardings=layouts, compiler_options=options)
+            return jitted.lower(*shapes).compile()
         program: Callable[..., Any] = flat
         if on_cpu() and (folder := jax.config.jax_compilation_cache_dir):  # type: ignore[attr-defined]
             settings = (jax.__version__, jax.config.jax_default_prng_impl)  # type: ignore[attr-defined]
@@ -57,8 +79,15 @@ class Stepper:
             path = Path(folder, f"traced-{hashlib.sha256(identity.encode()).hexdigest()}")
             traced = path.read_bytes() if path.is_file() else _trace(jax.jit(flat), shapes, path)
             program = jax.export.deserialize(bytearray(traced)).call
-        options = _CPU_OPTIONS if on_cpu() else None
         return jax.jit(program, compiler_options=options).lower(*shapes).compile()
+
+
+def _layout(devices: int) -> tuple[Any, Any]:
+    """Give the sharding of an array that all devices hold whole, and of one split by its rows."""
+    if devices == 1:
+        return None, None
+    mesh = Mesh(jax.local_devices()[:devices], "rows")
+    return NamedSharding(mesh, PartitionSpec()), NamedSharding(mesh, PartitionSpec("rows"))
 
 
 def _trace(program: Any, shapes: tuple[Any, ...], path: Path) -> bytes:

@@ -16,18 +16,18 @@ Item = TypeVar("Item")
 
 
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function to call with the number of steps done so far."""
+def progress(label: str, total: int, before: int = 0) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with the steps done so far, of which some were done `before`."""
     if is_quiet():
         yield lambda done: None
     elif console.is_terminal or console.is_jupyter:
         with Progress(
             *Progress.get_default_columns(), "left", console=console, speed_estimate_period=300
         ) as bar:
-            task = bar.add_task(label, total=total)
+            task = bar.add_task(label, total=total, completed=before)
             yield lambda done: bar.update(task, completed=done)
     else:
-        yield _line_logger(label, total)
+        yield _line_logger(label, total, before)
 
 
 def counting(label: str, items: Sequence[Item]) -> Iterator[Item]:
@@ -38,7 +38,7 @@ def counting(label: str, items: Sequence[Item]) -> Iterator[Item]:
             report(done)
 
 
-def _line_logger(label: str, total: int) -> Callable[[int], None]:
+def _line_logger(label: str, total: int, before: int) -> Callable[[int], None]:
     started = logged = monotonic()
 
     def log(done: int) -> None:
@@ -46,7 +46,7 @@ def _line_logger(label: str, total: int) -> Callable[[int], None]:
         now = monotonic()
         if done == total or now - logged >= _LOG_EVERY_SECONDS:
             logged = now
-            left = timedelta(seconds=round((now - started) * (total - done) / done))
+            left = timedelta(seconds=round((now - started) * (total - done) / (done - before)))
             console.print(f"{label}: {done / total:.0%}, {left} left")
 
     return log

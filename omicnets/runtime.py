@@ -34,7 +34,9 @@ def memory_budget() -> int:
 
 def describe_device() -> str:
     """Name the hardware, for a run's record."""
-    return f"cpu, {worker_count()} cores" if on_cpu() else jax.devices()[0].device_kind
+    count, kind = jax.local_device_count(), jax.local_devices()[0].device_kind
+    name = kind if count == 1 else f"{count} × {kind}"
+    return f"{name}, {worker_count()} cores" if on_cpu() else name
 
 
 @contextmanager
@@ -70,6 +72,14 @@ def map_few(function: Callable[..., Any], items: Any) -> Any:
 def scan_small_steps(step: Callable[..., Any], start: Any, items: Any) -> tuple[Any, Any]:
     """Scan, unrolling on a GPU, where a small step takes longer to launch than to compute."""
     return jax.lax.scan(step, start, items, unroll=1 if on_cpu() else 10)
+
+
+def sum_by_group(rows: jax.Array, group: jax.Array, groups: int) -> jax.Array:
+    """Add up each group's rows. A GPU takes a product, as its scatter adds in no fixed order."""
+    if on_cpu():
+        return jax.ops.segment_sum(rows, group, groups)
+    members = (group == jnp.arange(groups)[:, None]).astype(rows.dtype)
+    return jnp.matmul(members, rows, precision="highest")
 
 
 def vmap_in_blocks(function: Callable[..., Any], most: int) -> Callable[..., Any]:

@@ -1,7 +1,7 @@
 """Cells or samples with their time, condition and branch, checked once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import get_args
 
 import numpy as np
@@ -14,7 +14,8 @@ from omicnets.io.name_lists import NameSource, select_names
 from omicnets.io.tables import Table, TableSource, load_table
 from omicnets.names import require_unique, warn_of_dates
 from omicnets.notes import note, warn
-from omicnets.preprocess.scale import Scale, to_model_scale
+from omicnets.preprocess.blocks import column_blocks, dense, group_means
+from omicnets.preprocess.scale import Scale, Scaling, choose_scaling
 from omicnets.times import read_times
 
 MIN_TIMES = 3
@@ -41,6 +42,8 @@ class TimeCourse:
     set_aside: list[str]  # genes that never change
     sheet: Table | None  # as given, for joining other layers
     design_columns: tuple[str, str]  # the titles of the time and condition columns
+    # If asked for: the means of the genes that are not modelled, by condition and time.
+    other_genes: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def conditions(self) -> list[str]:
@@ -84,6 +87,7 @@ def load_time_course(
     features_in: design.Axis | None = None,
     max_genes: int | None = None,
     roots: Sequence[str] | None = None,
+    average_others: bool = False,
 ) -> TimeCourse:
     """Read, join and check a time course. The caller's data is left unchanged.
 
@@ -100,7 +104,8 @@ def load_time_course(
     perturbations
         Columns of the sheet that hold the levels of perturbations.
     genes
-        The genes to keep. Sequencing depth is still taken from all of them.
+        The genes to keep: by default, all, or those that `minie prepare` chose.
+        Sequencing depth is still taken from all of them.
     scale
         What the values are. By default counts are recognised, and anything else is left as it is.
     features_in
@@ -110,13 +115,15 @@ def load_time_course(
     roots
         Given by a method that orders the cells itself, and so needs no three times: the names of
         any cells that it starts from. With one, it needs no times at all.
+    average_others
+        Also keep the course of the genes that `genes` leaves out.
     """
     require_choice("--scale", scale, get_args(Scale))
     require_choice("--features-in", features_in, get_args(design.Axis))
     columns = (time or "time", condition or "condition")
     matrix = load_matrix(data, "expression", (*columns, *perturbations) if obs is None else columns)
-    sheet = whole_sheet = matrix.sheet if obs is None else _load_keyed(obs, "obs", matrix)
-    order = None if pseudotime is None else _load_keyed(pseudotime, "pseudotime", matrix)
+    sheet = whole_sheet = matrix.sheet if obs is None else load_keyed(obs, "obs", matrix)
+    order = None if pseudotime is None else load_keyed(pseudotime, "pseudotime", matrix)
     needs_times = order is None and not roots
     other_clocks = ", or an order of the cells with --pseudotime"
     other_clocks = other_clocks if roots is None else f", the first cell with --root{other_clocks}"
@@ -128,42 +135,28 @@ def load_time_course(
     if sheet is None and order is None:
         matrix = design.with_roots_in_rows(matrix, roots or (), features_in)
     else:
-        matrix, sheet, order = _joined(matrix, sheet, order, features_in)
+        matrix, sheet, order = join_tables(matrix, sheet, order, features_in)
     kept = _chosen_genes(matrix, genes, max_genes)
     require_finite(matrix)
-    values, scale = to_model_scale(matrix.values, kept, scale, matrix.origin)
+    scaling = choose_scaling(matrix.values, scale, matrix.origin)
+    values = scaling.applied(dense(matrix.values[:, kept]))
 
-    time_column = condition_column = None
-    levels = {}
-    if sheet is not None:
-        time_column, condition_column = sheet.find("time"), sheet.find("condition")
-        if time or needs_times:
-            remedy = f"Give the column of times with --time{'' if time else other_clocks}."
-            time_column = sheet.require(time or "time", remedy)
-        if condition:
-            condition_column = sheet.require(condition, "Correct --condition.")
-        for name in sorted(perturbations):
-            column = sheet.require(name, "Correct --perturbation.")
-            levels[sheet.header[column]] = design.read_perturbation(sheet, column)
-    times = None if sheet is None or time_column is None else read_times(sheet, time_column)
+    remedy = f"Give the column of times with --time{'' if time else other_clocks}."
+    time = time or ("time" if needs_times else None)
+    course = read_design(
+        replace(matrix, sheet=sheet), whole_sheet, time, condition, remedy, perturbations
+    )
     branches, ordering = ([], None) if order is None else design.read_pseudotime(order)
-    course = TimeCourse(
+    course = replace(
+        course,
         values=values,
         genes=[matrix.columns[at] for at in kept],
-        samples=np.array(matrix.rows, dtype=object),
-        condition=np.full(len(values), design.ONLY_CONDITION, dtype=object)
-        if sheet is None or condition_column is None
-        else design.read_conditions(sheet, condition_column),
-        time=None if times is None else times.values,
-        time_unit="" if times is None else times.unit,
         pseudotime=ordering,
         branches=branches,
-        perturbations=pd.DataFrame(levels, index=range(len(values))),
-        scale=scale,
-        set_aside=[],
-        sheet=whole_sheet,
-        design_columns=columns,
+        scale=scaling.scale,
     )
+    if average_others and course.time is not None:
+        course = replace(course, other_genes=_means_of_others(matrix, scaling, course))
     clock = order or sheet or matrix
     course = _placeable(course, clock.origin)
     if roots is None or order is not None:
@@ -171,7 +164,46 @@ def load_time_course(
     return _in_standard_order(_without_constants(course, matrix.origin))
 
 
-def _load_keyed(source: TableSource | pd.Series, role: str, matrix: Matrix) -> Table:
+def read_design(
+    matrix: Matrix,
+    whole_sheet: Table | None,
+    time: str | None,
+    condition: str | None,
+    remedy: str,
+    perturbations: Sequence[str] = (),
+) -> TimeCourse:
+    """Give a course with no genes yet, from a matrix's own sheet. A column named must exist."""
+    sheet, count = matrix.sheet, len(matrix.rows)
+    times, conditions, levels = None, np.full(count, design.ONLY_CONDITION, dtype=object), {}
+    if sheet is None and (time or condition):
+        raise InputError(f"{matrix.origin} has no times or conditions. Give a sheet with --obs.")
+    if sheet is not None:
+        if (column := sheet.require(time, remedy) if time else sheet.find("time")) is not None:
+            times = read_times(sheet, column)
+        column = sheet.require(condition, "Correct --condition.") if condition else None
+        if (column := column if condition else sheet.find("condition")) is not None:
+            conditions = design.read_conditions(sheet, column)
+        for name in sorted(perturbations):
+            column = sheet.require(name, "Correct --perturbation.")
+            levels[sheet.header[column]] = design.read_perturbation(sheet, column)
+    return TimeCourse(
+        values=np.empty((count, 0), dtype=np.float32),
+        genes=[],
+        samples=np.array(matrix.rows, dtype=object),
+        condition=conditions,
+        time=None if times is None else times.values,
+        time_unit="" if times is None else times.unit,
+        pseudotime=None,
+        branches=[],
+        perturbations=pd.DataFrame(levels, index=range(count)),
+        scale="as-is",
+        set_aside=[],
+        sheet=whole_sheet,
+        design_columns=(time or "time", condition or "condition"),
+    )
+
+
+def load_keyed(source: TableSource | pd.Series, role: str, matrix: Matrix) -> Table:
     """Open a table whose rows name samples: a frame does so in its index or its first column."""
     if isinstance(source, pd.Series):
         return load_table(source.to_frame(source.name or role), role, index_is_id=True)
@@ -183,7 +215,7 @@ def _load_keyed(source: TableSource | pd.Series, role: str, matrix: Matrix) -> T
     return table
 
 
-def _joined(
+def join_tables(
     matrix: Matrix, sheet: Table | None, order: Table | None, features_in: design.Axis | None
 ) -> tuple[Matrix, Table | None, Table | None]:
     """Keep the samples that every table describes, with the tables' rows in the matrix's order."""
@@ -194,8 +226,10 @@ def _joined(
     require_unique(matrix.rows, what="sample", origin=matrix.origin)
     rows = [design.join(matrix.rows, table, matrix.origin) for table in tables]
     kept = np.flatnonzero(np.min(rows, axis=0) >= 0)
+    if len(kept) < len(matrix.rows):
+        matrix = replace(matrix, values=matrix.values[kept], rows=[matrix.rows[at] for at in kept])
     return (
-        replace(matrix, values=matrix.values[kept], rows=[matrix.rows[at] for at in kept]),
+        matrix,
         None if sheet is None else sheet.take(rows[0][kept]),
         None if order is None else order.take(rows[-1][kept]),
     )
@@ -204,16 +238,29 @@ def _joined(
 def _chosen_genes(matrix: Matrix, genes: NameSource | None, limit: int | None) -> np.ndarray:
     """Give the positions of the genes to model, in the order of their names."""
     names = matrix.columns
-    chosen = set(names if genes is None else select_names(genes, names, "genes"))
+    chosen = set(
+        (matrix.modelled or names) if genes is None else select_names(genes, names, "genes")
+    )
     kept = sorted((at for at, name in enumerate(names) if name in chosen), key=names.__getitem__)
     require_unique([name for name in names if name in chosen], what="gene", origin=matrix.origin)
     warn_of_dates((names[at] for at in kept), matrix.origin)
     if limit is not None and len(kept) > limit:
         raise InputError(
             f"{matrix.origin}: {len(kept):,} genes are more than the limit of {limit:,}. "
-            "List the ones to model, such as the most dynamic few hundred, with --genes."
+            "Choose the most dynamic with minie prepare, or list the ones to model with --genes."
         )
     return np.array(kept, dtype=int)
+
+
+def _means_of_others(matrix: Matrix, scaling: Scaling, course: TimeCourse) -> pd.DataFrame:
+    names = pd.Index(matrix.columns)
+    others = np.flatnonzero(~names.isin(course.genes) & ~names.duplicated(keep=False))
+    group, index = pd.MultiIndex.from_arrays([course.condition, course.time]).factorize(sort=True)
+    blocks = column_blocks(matrix.values, others)
+    means = np.hstack([group_means(scaling.applied(block), group) for block in blocks])
+    # Rounded, so that the order in which the samples were summed does not show.
+    table = pd.DataFrame(means.astype(np.float32).astype(float), index, names[others])
+    return table.sort_index(axis=1)
 
 
 def _placeable(course: TimeCourse, origin: str) -> TimeCourse:

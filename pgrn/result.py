@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from omicnets.io.results import ResultFolder, write_table, write_text
+from omicnets.io.folders import ResultFolder
+from omicnets.io.results import write_table, write_text
 from omicnets.io.rows import PathLike
 from omicnets.network import EDGES_FILE, Network
 from omicnets.notes import Note, counted

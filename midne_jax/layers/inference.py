@@ -26,7 +26,8 @@ from omicnets.io.rows import PathLike
 from omicnets.io.tables import TableSource
 from omicnets.names import require_unique, warn_of_dates
 from omicnets.notes import counted, keep_notes, note, warn
-from omicnets.preprocess.scale import Scale, to_model_scale
+from omicnets.preprocess.blocks import dense
+from omicnets.preprocess.scale import Scale, choose_scaling
 from omicnets.stats import significant
 
 _DIGITS = 6
@@ -167,7 +168,8 @@ def _as_tested(
     if not of_events:
         require_choice("--scale", scale, get_args(Scale))
     as_given = "as-is" if of_events else scale
-    values = to_model_scale(matrix.values, order, as_given, matrix.origin)[0]  # type: ignore[arg-type]
+    scaling = choose_scaling(matrix.values, as_given, matrix.origin)  # type: ignore[arg-type]
+    values = scaling.applied(dense(matrix.values[:, order]))
     values, names = values[np.argsort(matrix.rows)].T, names[order]
     seen = (~np.isnan(values)).sum(axis=1)
     if gaps := values.size - seen.sum():

@@ -7,8 +7,9 @@ These measures rest on each chain's mean instead, and gain from many chains howe
 import numpy as np
 from scipy.special import stdtrit
 
-from minie_jax.chains.driver import ERROR_GOAL, Schedule
 from minie_jax.chains.posterior import Posterior
+from minie_jax.chains.samplers import SAMPLERS
+from minie_jax.chains.schedule import ERROR_GOAL, Schedule
 from omicnets.notes import counted, note, warn
 
 # With this error, an edge could move by a quarter between two runs.
@@ -57,7 +58,9 @@ def diagnose(posterior: Posterior, schedule: Schedule) -> dict[str, object]:
         "least_effective_draws": float(worth.min()) if len(worth) else None,
         "largest_gap_between_halves": float(np.ptp(halves, axis=0).max()) if halves[1:] else None,
         "failed_factorisations": posterior.failures,
-        "acceptance": posterior.acceptance(),
+        "acceptance": dict(
+            zip(SAMPLERS[schedule.sampler].moves, posterior.acceptance(), strict=True)
+        ),
     }
 
 

@@ -1,9 +1,10 @@
-"""The driver: it jits the iteration, scans over steps, and maps over chains on every core."""
+"""The driver: it jits the iteration, scans over steps, and maps over chains on every device."""
 
 import math
-from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from time import monotonic
 from typing import Any
 
 import equinox as eqx
@@ -11,74 +12,108 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from minie_jax.chains.checkpoint import Checkpoint, stacked
 from minie_jax.chains.model import Model, Tally
 from minie_jax.chains.posterior import Posterior
 from minie_jax.chains.samplers import SAMPLERS
+from minie_jax.chains.schedule import ERROR_GOAL, Schedule
+from minie_jax.model.candidates import worth_pairing
 from minie_jax.model.increments import MOST_EXACT_INTERVALS
 from omicnets import runtime
 from omicnets.programs import Stepper
 from omicnets.progress import progress
 
-ERROR_GOAL = 0.03
 _TUNING_RATE = 0.3
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """How many chains to run, and for how long. Without `samples`, until the errors are small."""
-
-    seed: int
-    chains: int
-    warmup: int
-    samples: int | None
-    sampler: str = "collapsed"
+_MOST_UNSAVED_SECONDS = 300.0
+_TARGETS_IN_A_PRODUCT = 64  # with fewer, scoring paired candidates waits on memory
 
 
 class Program(eqx.Module):
-    """The sampler, and how many chains and targets of each it works on at a time."""
+    """The sampler, and how many targets of a chain it works on at a time."""
 
     sampler: str = eqx.field(static=True)
-    chains: int = eqx.field(static=True)
     targets: int = eqx.field(static=True)
 
 
-def run_chains(model: Model, schedule: Schedule) -> Posterior:
-    """Warm up and sample all chains, sharing them out among the workers."""
-    sampler = SAMPLERS[schedule.sampler]
-    each = math.ceil(schedule.chains / runtime.worker_count())
-    # Spare chains pad the last group, so that all groups run one compiled program.
-    groups = np.arange(math.ceil(schedule.chains / each) * each).reshape(-1, each)
-    end = schedule.warmup + (schedule.samples or sample_budget(model, schedule.sampler))
-    stride = sampler.thinning
-    firsts = [*range(0, schedule.warmup, stride), *range(schedule.warmup, end, stride)]
-    posterior = Posterior(model, sampler)
+def run_chains(
+    model: Model,
+    schedule: Schedule,
+    start: Checkpoint | None = None,
+    save: Callable[[Checkpoint], None] = lambda _: None,
+) -> Checkpoint:
+    """Warm up and sample the schedule's chains, or go on with them, and save them on the way."""
+    now, end = start or _first_checkpoint(model, schedule), schedule.end(model)
+    if _may_stop(now, schedule, end):
+        return now
+    batch_ends, checkpoints = schedule.batch_ends(end), schedule.checkpoints(end)
+    pauses = sorted(step for step in batch_ends | checkpoints if step > now.step)
+    with (
+        _stepping(model, schedule, now.states) as step_all,
+        progress("Sampling", end, now.step) as report,
+    ):
+        saved = monotonic()
+        for last in pauses:
+            states, tally = step_all(now.step, last, now.states)
+            if last <= schedule.warmup:
+                running = now.running.warmed(tally)
+            else:
+                running = now.running.added(tally, last - now.step)
+            now = Checkpoint(schedule.sampler, last, states, running, schedule.samples is None)
+            if last in batch_ends:
+                now = replace(now, running=now.posterior)
+            done = _may_stop(now, schedule, end)
+            if done or last in checkpoints or monotonic() - saved > _MOST_UNSAVED_SECONDS:
+                save(now)
+                saved = monotonic()
+            report(end if done else last)
+            if done:
+                break
+    return now
 
-    def started(group: np.ndarray) -> Any:
-        states = [sampler.start(model, np.random.default_rng([schedule.seed, c])) for c in group]
-        return jax.tree.map(lambda *leaves: np.stack(leaves), *states)
 
-    def gathered(parts: list[Any]) -> Any:
-        return jax.tree.map(lambda *leaves: np.concatenate(leaves)[: schedule.chains], *parts)
+def _first_checkpoint(model: Model, schedule: Schedule) -> Checkpoint:
+    randoms = [np.random.default_rng([schedule.seed, chain]) for chain in schedule.own_chains]
+    starts = [SAMPLERS[schedule.sampler].start(model, random) for random in randoms]
+    states = jax.tree.map(lambda *leaves: np.stack(leaves), *starts)
+    return Checkpoint(schedule.sampler, 0, states, Posterior(np.asarray(model.grid.time)), True)
 
-    with runtime.workers(len(groups)) as side_by_side:
-        states = [started(group) for group in groups]
-        program = Program(schedule.sampler, *_blocks(model))
-        fixed = (jax.device_put(model), program, schedule.seed, schedule.warmup)
-        compiled = advance.compile(*fixed, 0, 0, groups[0], states[0])
-        with progress("Sampling", end) as report:
-            for first, last in pairwise([*firsts, end]):
-                results = side_by_side(partial(compiled, *fixed, first, last), groups, states)
-                states, tallies = [state for state, _ in results], [Tally(*t) for _, t in results]
-                if first < schedule.warmup:
-                    posterior.count_failures(gathered(tallies))
-                else:
-                    posterior.add(gathered(states), gathered(tallies), last - first)
-                may_stop = schedule.samples is None and posterior.samples >= sampler.samples[0]
-                if may_stop and posterior.errors().max() <= ERROR_GOAL:
-                    report(end)
-                    break
-                report(last)
-    return posterior
+
+def _may_stop(now: Checkpoint, schedule: Schedule, end: int) -> bool:
+    if now.step >= end or schedule.samples is not None or now.running.waiting:
+        return now.step >= end
+    enough = now.running.samples >= schedule.fewest_samples
+    return enough and now.running.errors().max() <= ERROR_GOAL
+
+
+@contextmanager
+def _stepping(
+    model: Model, schedule: Schedule, example: Any
+) -> Iterator[Callable[[int, int, Any], tuple[Any, Tally]]]:
+    """Yield a function that takes all chains from one step to another, a group at a time."""
+    chains = schedule.own_chains
+    devices, (fitting, targets) = min(jax.local_device_count(), len(chains)), _blocks(model)
+    rounds = math.ceil(len(chains) / devices / fitting)
+    size = devices * math.ceil(len(chains) / devices / rounds)
+    # The last chain pads the last group, so that all groups run one compiled program.
+    groups = np.minimum(np.arange(rounds * size), len(chains) - 1).reshape(rounds, size)
+
+    def arguments(group: np.ndarray, first: int, last: int, states: Any) -> tuple[Any, ...]:
+        span = np.tile([first, last], (size, 1))
+        return span, chains[group], jax.tree.map(lambda leaf: leaf[group], states)
+
+    with runtime.workers(max(1, runtime.worker_count() // devices)) as side_by_side:
+        fixed = (model, Program(schedule.sampler, targets), schedule.seed, schedule.warmup)
+        compiled = advance.compile(fixed, *arguments(groups[0], 0, 0, example), devices=devices)
+
+        def step_all(first: int, last: int, states: Any) -> tuple[Any, Tally]:
+            results = side_by_side(
+                lambda group: jax.device_get(compiled(*arguments(group, first, last, states))),
+                groups,
+            )
+            moved, tally = jax.tree.map(lambda leaf: leaf[: len(chains)], stacked(results))
+            return moved, Tally(*tally)
+
+        yield step_all
 
 
 @Stepper
@@ -87,17 +122,16 @@ def advance(
     program: Program,
     seed: jax.Array,
     warmup: jax.Array,
-    first: jax.Array,
-    last: jax.Array,
+    span: jax.Array,
     chains: jax.Array,
     states: Any,
 ) -> tuple[Any, Tally]:
-    """Take these chains from step `first` to `last`, one thinning at most, and sum their tallies.
+    """Take these chains over a span of steps, one thinning at most, and sum their tallies.
 
     A key depends only on the seed, the chain and the step, so neither the grouping of chains nor
     the chunking of steps changes a draw.
     """
-    sampler = SAMPLERS[program.sampler]
+    sampler, (first, last) = SAMPLERS[program.sampler], span[0]
 
     def step_once(carry: tuple[Any, Tally], step: jax.Array) -> tuple[Any, Tally]:
         def of_chain(chain: jax.Array, state: Any) -> tuple[Any, Tally]:
@@ -105,7 +139,7 @@ def advance(
             tuning = _TUNING_RATE * jnp.clip(2 * (warmup - step) / (warmup + 1), 0, 1)
             return sampler.iterate(key, state, model, tuning, program.targets)
 
-        states, tallies = runtime.vmap_in_blocks(of_chain, program.chains)(chains, carry[0])
+        states, tallies = runtime.vmap_in_blocks(of_chain, len(chains))(chains, carry[0])
         return states, jax.tree.map(jnp.add, carry[1], tallies)
 
     def step_if_due(carry: tuple[Any, Tally], step: jax.Array) -> tuple[tuple[Any, Tally], None]:
@@ -117,20 +151,13 @@ def advance(
     return jax.lax.scan(step_if_due, (states, nothing), first + jnp.arange(sampler.thinning))[0]
 
 
-def sample_budget(model: Model, name: str) -> int:
-    """Give the most iterations that a chain keeps by default: fewer, the more each one costs."""
-    sampler = SAMPLERS[name]
-    affordable = sampler.thinning * int(1 / sampler.work(model) / sampler.thinning)
-    return int(np.clip(affordable, *sampler.samples))
-
-
 def _blocks(model: Model) -> tuple[int, int]:
     """Give the chains, and the targets of each, whose working arrays fit the device."""
     (targets, _, sources), intervals = model.edge_prior.log_odds.shape, len(model.grid.start)
     target_bytes = 8 * intervals * (4 * min(intervals, MOST_EXACT_INTERVALS) + 8 * sources)
     fitting = max(1, runtime.memory_budget() // target_bytes)
     if runtime.on_cpu():  # one chain at a time, so that the number of cores changes no digit
-        return 1, fitting
+        return 1, _TARGETS_IN_A_PRODUCT if worth_pairing(sources, intervals) else fitting
     cell_bytes = 0 if model.placement is None else 24 * len(model.placement.terms) * intervals
     trajectory_bytes = 32 * len(model.grid.time) ** 2
     chains = runtime.memory_budget() // (targets * (target_bytes + trajectory_bytes) + cell_bytes)

@@ -31,11 +31,13 @@ class Mapping:
     rest: pd.DataFrame  # by condition and time
     fit: pd.DataFrame  # for each metabolite: inputs, penalty, r2, held_out_r2
 
-    def unmapped(self, conditions: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Interpolate the rest to these points, giving points by metabolites."""
-        return _interpolated(self.rest, pd.MultiIndex.from_arrays([conditions, times])).to_numpy(
-            copy=True
-        )
+    def unmapped(
+        self, conditions: np.ndarray, times: np.ndarray, unmodelled: pd.DataFrame
+    ) -> np.ndarray:
+        """Give the rest plus the share of genes with fixed means, as points by metabolites."""
+        points = pd.MultiIndex.from_arrays([conditions, times])
+        fixed = _interpolated(unmodelled, points) @ self.gamma[unmodelled.columns].T
+        return _interpolated(self.rest, points).to_numpy() + fixed.to_numpy()
 
 
 def fit_mapping(

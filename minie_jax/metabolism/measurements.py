@@ -7,7 +7,6 @@ import pandas as pd
 
 from omicnets import design
 from omicnets.errors import InputError, listing
-from omicnets.io.edges import EdgeList
 from omicnets.io.matrices import load_matrix, require_finite
 from omicnets.io.tables import Table, TableSource
 from omicnets.names import match_names, require_unique
@@ -117,16 +116,3 @@ def _usable(
     if gaps := int(samples.isna().to_numpy().sum()):
         note(f"{origin}: {gaps:,} of {samples.size:,} values are missing, and carry no weight.")
     return Metabolites(samples)
-
-
-def read_reactions(source: TableSource, genes: list[str], metabolites: list[str]) -> pd.DataFrame:
-    """Read which genes and metabolites may feed each metabolite, each link once."""
-    given = EdgeList(source, "reactions")
-    into = match_names(given.targets, metabolites, what="target metabolites", origin=given.origin)
-    out_of = match_names(given.sources, genes + metabolites, what="sources", origin=given.origin)
-    links = {
-        (out_of[source], into[target])
-        for source, target in zip(given.sources, given.targets, strict=True)
-        if source in out_of and target in into and out_of[source] != into[target]
-    }
-    return pd.DataFrame(sorted(links), columns=["source", "target"])

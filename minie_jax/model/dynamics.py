@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 
 from minie_jax.model import priors
+from minie_jax.model.candidates import paired_levels, worth_pairing
 from minie_jax.model.grid import Grid
 from minie_jax.model.increments import Increments, Whitened, whitened
 from minie_jax.model.priors import RATES
@@ -25,13 +26,15 @@ class Inputs(eqx.Module):
 
     levels: jax.Array  # (source, interval)
     stimulus: jax.Array  # (interval,): an undeclared one, for the genes and series that feel it
+    pairs: jax.Array | None = None  # (3 · source, pair of intervals): see `paired_levels`
 
     @classmethod
     def of(cls, grid: Grid, levels: jax.Array, shared: jax.Array) -> "Inputs":
         """Centre the sources, and add a stimulus that lasts from the start to a shared time."""
         on = jax.nn.sigmoid((shared[priors.STIMULUS_END] - grid.elapsed) / _STIMULUS_FADING)
         centred = levels - levels.mean(axis=1, keepdims=True)
-        return cls(centred, jnp.exp(shared[priors.LOG_STIMULUS] / 2) * on)
+        pairs = paired_levels(centred) if worth_pairing(*levels.shape) else None
+        return cls(centred, jnp.exp(shared[priors.LOG_STIMULUS] / 2) * on, pairs)
 
 
 class Target(eqx.Module):

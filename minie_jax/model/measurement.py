@@ -8,6 +8,8 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 
+from omicnets.runtime import sum_by_group
+
 _EMPTY_NODE_WEIGHT = 0.01  # gives a node without data a variance so large that it tells nothing
 _SPREAD_PRIOR_CELLS = 5.0
 _LEAST_SPREAD = 0.1
@@ -25,10 +27,8 @@ class NodeSums(eqx.Module):
     @classmethod
     def of(cls, terms: jax.Array, node: jax.Array, nodes: int) -> "NodeSums":
         """Add up each cell's terms: its four arrays above, side by side in one row."""
-        # A product, not a scatter, whose order of addition varies from run to run on a GPU.
-        members = (node == jnp.arange(nodes)[:, None]).astype(terms.dtype)
-        sums = jnp.matmul(members, terms, precision="highest").astype(float)
-        return cls(members.sum(axis=1, dtype=float), *jnp.split(sums.T, 4))
+        sums = sum_by_group(terms, node, nodes).astype(float)
+        return cls(jnp.bincount(node, length=nodes).astype(float), *jnp.split(sums.T, 4))
 
     def squared_error(self, trajectory: jax.Array) -> jax.Array:
         """Sum the cells' weighted squared distances from a trajectory, by gene and node."""

@@ -11,18 +11,18 @@ import pandas as pd
 
 from minie_jax.chains.model import Model
 from minie_jax.metabolism.mapping import Mapping, fit_mapping
-from minie_jax.metabolism.measurements import Metabolites
 from minie_jax.model.grid import Grid
 from minie_jax.model.measurement import NodeSums
 from minie_jax.model.regulators import Regulators
-from minie_jax.presets import Options
-from minie_jax.problem.expression import Expression, group_means, group_sums, prepare_expression
+from minie_jax.problem.expression import Expression, prepare_expression
 from minie_jax.problem.knowledge import Candidates
 from minie_jax.problem.layout import Layout
 from minie_jax.problem.placement import prepare_placement
+from minie_jax.problem.study import Study
 from minie_jax.samplers.topology import EdgePrior
 from omicnets.errors import InputError
 from omicnets.notes import counted
+from omicnets.preprocess.blocks import group_means, group_sums
 from omicnets.timecourse import TimeCourse
 
 _MOST_VARIANCE_AT_ONE_TIME = 0.1  # of a perturbation: replicates may differ a little
@@ -71,17 +71,10 @@ class Problem:
         )
 
 
-def assemble(
-    course: TimeCourse,
-    layout: Layout,
-    candidates: Candidates,
-    *,
-    metabolites: Metabolites | None,
-    reactions: pd.DataFrame | None,
-    knockouts: pd.DataFrame,
-    options: Options,
-) -> Problem:
+def assemble(study: Study) -> Problem:
     """Scale the data, fit the mapping Γ, and build the arrays for the chains."""
+    course, layout, candidates = study.course, study.layout, study.candidates
+    metabolites, knockouts, options = study.metabolites, study.knockouts, study.options
     expression = prepare_expression(course, layout)
     knocked_out = knockouts.loc[layout.nodes["condition"]].to_numpy().T
     gamma, offset = np.zeros((0, len(course.genes))), np.zeros((0, len(layout.nodes)))
@@ -89,17 +82,17 @@ def assemble(
     if metabolites is not None:
         assert course.time is not None
         enzymes = _mean_activity(course, course.time, layout, expression, knockouts)
-        follow = options.follow_metabolites or reactions is None  # or they would be flat
+        means = enzymes * expression.scale + expression.centre
+        others = course.other_genes.reindex(means.index)
+        follow = options.follow_metabolites or study.reactions is None  # or they would be flat
         mapping = fit_mapping(
-            metabolites,
-            enzymes * expression.scale + expression.centre,
-            reactions,
-            follow=follow,
+            metabolites, pd.concat([means, others], axis=1), study.reactions, follow=follow
         )
         clock = layout.at_nodes(course.time[:, None])[:, 0]
-        rest = mapping.unmapped(layout.nodes["condition"].to_numpy(), clock)
-        gamma = mapping.gamma.to_numpy() * expression.scale / metabolites.span[:, None]
-        rest += mapping.gamma.to_numpy() @ expression.centre - metabolites.centre
+        rest = mapping.unmapped(layout.nodes["condition"].to_numpy(), clock, others)
+        modelled = mapping.gamma[course.genes].to_numpy()
+        gamma = modelled * expression.scale / metabolites.span[:, None]
+        rest += modelled @ expression.centre - metabolites.centre
         offset = (rest / metabolites.span).T
     time = (layout.time - layout.time.min()) / layout.duration
     given = np.vstack([_perturbations(course, layout), time - time.mean()])
@@ -145,7 +138,7 @@ def _mean_activity(
     """Average the genes by condition and time, as enzymes: one that is knocked out is off."""
     keys = [course.condition[layout.sample], time[layout.sample]]
     group, index = pd.MultiIndex.from_arrays(keys).factorize(sort=True)
-    means = group_means(expression.values, expression.weights, group)
+    means = group_means(expression.values, group, expression.weights)
     off = knockouts.loc[index.get_level_values(0)].to_numpy()
     return pd.DataFrame(np.where(off, expression.lowest, means), index, course.genes)
 

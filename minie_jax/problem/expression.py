@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.special import chdtri
 
 from minie_jax.problem.layout import Layout
+from omicnets.preprocess.blocks import group_means, group_sums
 from omicnets.timecourse import TimeCourse
 
 _NEAR_ITS_PEAK = 0.75
@@ -37,7 +37,7 @@ def prepare_expression(course: TimeCourse, layout: Layout) -> Expression:
         weights *= np.where(values == 0, zero_weights(measured, group)[group], 1)
 
     centre = (weights * values).sum(axis=0, dtype=float) / np.maximum(weights.sum(axis=0), 1e-9)
-    means = group_means(values, weights, group)
+    means = group_means(values, group, weights)
     means = np.where(np.isnan(means), centre, means)
     lowest = np.nanmin(measured, axis=0)
     if layout.mode == "bulk":
@@ -85,14 +85,3 @@ def zero_weights(measured: np.ndarray, group: np.ndarray) -> np.ndarray:
     real = certainty * np.maximum(excess - noise / excess, 0) / np.maximum(share, 1e-12)
     # With negative values in the data, zero is a level like any other.
     return np.where(np.nanmin(measured, axis=0) < 0, 1, np.minimum(real, 1)).astype(np.float32)
-
-
-def group_means(values: np.ndarray, weights: np.ndarray, group: np.ndarray) -> np.ndarray:
-    """Give weighted means by group and column: NaN where there is no weight."""
-    weight = group_sums(weights, group)
-    return group_sums(weights * values, group) / np.where(weight > 0, weight, np.nan)
-
-
-def group_sums(values: np.ndarray, group: np.ndarray) -> np.ndarray:
-    """Sum the rows of each group, in double precision."""
-    return sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group))))) @ values

@@ -16,6 +16,7 @@ import numpy as np
 import numpyro.distributions as dist
 from jax.scipy.special import erf, ndtri
 
+from minie_jax.model.candidates import candidate_products
 from minie_jax.model.dynamics import (
     EMPTY,
     Inputs,
@@ -26,7 +27,6 @@ from minie_jax.model.dynamics import (
     log_likelihood,
 )
 from minie_jax.model.grid import Grid
-from minie_jax.model.increments import whitened
 from minie_jax.model.priors import LIKELIHOOD_POWER, MEAN_SLOPE, RATES
 from omicnets.runtime import map_few
 
@@ -134,18 +134,9 @@ def _screen(
     2H and 2H² times the amplitude. A leaning is the chance that the line rises, less that it falls.
     """
     u = increments(grid, inputs, target, wiring, log_parameters)
-    x = inputs.levels.T
-    weight = (u.regulation * jnp.sqrt(2 * relevance))[:, None]
-    solved = whitened(grid, u, weight * x, weight * jnp.sqrt(relevance) * x * x)
-    (residual, line, curve), dot = solved.columns, solved.dot
-
-    line_line, curve_curve, line_curve = (
-        1 + dot(line, line),
-        1 + dot(curve, curve),
-        dot(line, curve),
-    )
-    residual = solved.signature * residual[:, 0]
-    line_fit, curve_fit = residual @ line, residual @ curve
+    solved, products = candidate_products(grid, u, inputs.levels, inputs.pairs, relevance)
+    line_fit, curve_fit, line_line, curve_curve, line_curve = products
+    line_line, curve_curve = 1 + line_line, 1 + curve_curve
     determinant = line_line * curve_curve - line_curve**2
     slopes = (curve_curve * line_fit - line_curve * curve_fit) / determinant
     bends = (line_line * curve_fit - line_curve * line_fit) / determinant

@@ -5,8 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from omicnets.io.results import ResultFolder, fingerprint, write_table
+from omicnets.io.folders import ResultFolder
+from omicnets.io.results import fingerprint, write_table
 from omicnets.io.rows import PathLike
+from omicnets.io.tenx import FILES, Counts, write_tenx
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +54,23 @@ class Dataset:
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
         """Write the tables into a folder, whole or not at all."""
-        tables = self.tables()
-        folder = ResultFolder(
-            out, names=list(tables), fingerprint=fingerprint(self.settings), force=force
-        )
-        record = {"method": "simulate", "seed": self.settings["seed"], "settings": self.settings}
-        with folder.write(record) as staged:
-            for name, table in tables.items():
-                write_table(staged / name, table)
+        save_simulation(out, self.settings, self.tables(), {}, force=force)
+
+
+def save_simulation(
+    out: PathLike,
+    settings: dict[str, object],
+    tables: dict[str, pd.DataFrame],
+    counts: dict[str, Counts],
+    *,
+    force: bool,
+) -> None:
+    """Write tables and Cell Ranger folders, each by its name, whole or not at all."""
+    names = [*tables, *(f"{name}/{file}" for name in counts for file in FILES)]
+    folder = ResultFolder(out, names=names, fingerprint=fingerprint(settings), force=force)
+    record = {"method": "simulate", "seed": settings["seed"], "settings": settings}
+    with folder.write(record) as staged:
+        for name, table in tables.items():
+            write_table(staged / name, table)
+        for name, sample in counts.items():
+            write_tenx(staged / name, sample)

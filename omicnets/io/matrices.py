@@ -16,11 +16,15 @@ from omicnets.errors import InputError
 from omicnets.io.numbers import is_gap, parse_numbers
 from omicnets.io.rows import PathLike, read_rows, reading, split_header
 from omicnets.io.tables import Table, load_table
+from omicnets.io.tenx import is_tenx, read_tenx
+from omicnets.preprocess.blocks import stored
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 MatrixSource: TypeAlias = "PathLike | pd.DataFrame | AnnData"
+
+MODELLED = "modelled"  # a column of an AnnData's var
 
 _ID_TITLE = re.compile(
     r"|#|x|unnamed: 0|index|id|name|(sample|cell|barcode)s?[ _.-]?(id|name|no\.?)?", re.IGNORECASE
@@ -37,39 +41,43 @@ class Matrix:
     columns: list[str]
     samples_in_rows: bool = False  # true when the container says so
     sheet: Table | None = None  # the container's own sample sheet
+    modelled: list[str] | None = None  # the genes that it marks as the ones to model
 
     def transposed(self) -> "Matrix":
         """Swap rows and columns."""
         return replace(self, values=self.values.T, rows=self.columns, columns=self.rows)
 
 
-def load_matrix(source: MatrixSource, role: str, annotations: Collection[str] = ()) -> Matrix:
+def load_matrix(
+    source: MatrixSource, role: str, annotations: Collection[str] = (), layer: str = ""
+) -> Matrix:
     """Open an AnnData, a data frame, an h5ad, a 10x folder or h5, or a table of text or xlsx.
 
     Columns of a table that are named in `annotations` describe the samples:
     they become the matrix's own sheet, and are not read as measurements.
+    An AnnData gives its `layer`, if it has that, and else its X.
     """
     annotations = {name.strip().casefold() for name in annotations}
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, role, annotations)
     if not isinstance(source, str | os.PathLike):
-        return _from_anndata(source, "The AnnData")
+        return _from_anndata(source, "The AnnData", layer)
     path = Path(source)
-    if not path.is_dir() and path.suffix.lower() not in (".h5ad", ".h5"):
+    if not is_tenx(path) and path.suffix.lower() != ".h5ad":
         return _from_text(source, annotations)
     with reading(path), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*names are not unique")  # refused later, by name
-        if path.suffix.lower() == ".h5ad":
-            import anndata
+        if is_tenx(path):
+            return Matrix(str(path), *read_tenx(path), samples_in_rows=True)
+        import anndata
 
-            return _from_anndata(anndata.read_h5ad(path), str(path))
-        return replace(_from_anndata(_read_10x(path), str(path)), sheet=None)
+        return _from_anndata(anndata.read_h5ad(path), str(path), layer)
 
 
 def require_finite(matrix: Matrix) -> None:
     """Refuse infinite values. NaN is allowed: it marks a gap."""
     values = matrix.values
-    if np.isinf(values if isinstance(values, np.ndarray) else values.data).any():
+    if np.isinf(stored(values)).any():
         rows, columns = (abs(values) == np.inf).nonzero()
         raise InputError(
             f"{matrix.origin}: {matrix.columns[columns[0]]} is infinite in {matrix.rows[rows[0]]}. "
@@ -77,14 +85,16 @@ def require_finite(matrix: Matrix) -> None:
         )
 
 
-def _from_anndata(data: "AnnData", origin: str) -> Matrix:
+def _from_anndata(data: "AnnData", origin: str, layer: str) -> Matrix:
     from scipy import sparse
 
     if not hasattr(data, "obs_names"):
         raise InputError(f"Give an AnnData, a data frame or a path, not a {type(data).__name__}.")
-    values: Any = data.to_memory().X if data.isbacked else data.X
+    data = data.to_memory() if data.isbacked else data
+    values: Any = data.layers.get(layer, data.X)
     if values is None:
         raise InputError(f"{origin} has nothing in X. Put the expression values there.")
+    is_prepared = MODELLED in data.var and data.var[MODELLED].dtype == bool
     convert = sparse.csr_array if sparse.issparse(values) else np.asarray
     sheet = load_table(pd.DataFrame(data.obs), "obs", index_is_id=True)
     return Matrix(
@@ -94,20 +104,8 @@ def _from_anndata(data: "AnnData", origin: str) -> Matrix:
         _labels(data.var_names),
         samples_in_rows=True,
         sheet=replace(sheet, origin=f"{origin} (obs)"),
+        modelled=_labels(data.var_names[data.var[MODELLED]]) if is_prepared else None,
     )
-
-
-def _read_10x(path: Path) -> "AnnData":
-    import scanpy
-
-    data = (
-        scanpy.read_10x_mtx(path, make_unique=False) if path.is_dir() else scanpy.read_10x_h5(path)
-    )
-    symbols = data.var_names.to_series()
-    data.var_names = symbols.mask(
-        symbols.duplicated(keep=False), symbols + "_" + data.var["gene_ids"].to_numpy()
-    )
-    return data
 
 
 def _from_frame(frame: pd.DataFrame, role: str, annotations: Collection[str]) -> Matrix:

@@ -1,12 +1,13 @@
-"""Result folders, written whole or not at all."""
+"""Writing files whole or not at all, and telling one run from another."""
 
+import errno
 import gzip
 import hashlib
 import json
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,101 +15,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicnets import __version__
-from omicnets.errors import InputError, listing
+from omicnets.errors import InputError
 from omicnets.io.rows import PathLike
 
-FORMAT_VERSION = 1
-RECORD = "run.json"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LINES_AT_ONCE = 500_000
 
 
-class ResultFolder:
-    """Where one run's files go. Check it before the work, and write it after.
-
-    Without `force`, only the files of the same run are replaced. Files of other names are never
-    touched, so a result can sit beside its inputs.
-    """
-
-    def __init__(
-        self, path: PathLike, *, names: Sequence[str], fingerprint: str, force: bool = False
-    ) -> None:
-        """Name the folder and the files that such a run may write."""
-        self.path = Path(path)
-        self.names = names
-        self.fingerprint = fingerprint
-        self.force = force
-
-    def held_record(self) -> dict[str, Any]:
-        """Read the record of the run that the folder holds, which is empty if there is none."""
-        try:
-            record = json.loads((self.path / RECORD).read_text(encoding="utf-8"))
-        except (OSError, ValueError):
-            return {}
-        return record if isinstance(record, dict) and "fingerprint" in record else {}
-
-    def check(self) -> None:
-        """Refuse a folder that cannot be written, or where these files would replace other work."""
-        _require_writable(self.path)
-        if self.force:
-            return
-        held = self.held_record()
-        remedy = "Choose another folder, or add --force to replace"
-        if held and held["fingerprint"] != self.fingerprint:
-            raise InputError(f"{self.path} holds another run. {remedy} it.")
-        ours = held.get("files", [])
-        if taken := [
-            n for n in [*self.names, RECORD] if n not in ours and (self.path / n).exists()
-        ]:
-            raise InputError(f"{self.path} already has {listing(taken)}. {remedy} that.")
-
-    @contextmanager
-    def write(self, record: Mapping[str, Any]) -> Iterator[Path]:
-        """Yield a scratch folder to fill, then move its files into place with their record."""
-        with (
-            _writing(self.path),
-            tempfile.TemporaryDirectory(
-                prefix=".writing-", dir=_nearest_existing(self.path)
-            ) as scratch,
-        ):
-            staged = Path(scratch, "result")
-            staged.mkdir()
-            yield staged
-            self.check()  # another run may have finished here meanwhile
-            written, held = [file.name for file in staged.iterdir()], self.held_record()
-            same_run = held.get("fingerprint") == self.fingerprint
-            kept = [name for name in held.get("files", []) if same_run and name not in self.names]
-            full_record = {
-                "format_version": FORMAT_VERSION,
-                "package_version": __version__,
-                "fingerprint": self.fingerprint,
-                **record,
-                "files": sorted({*written, *kept, RECORD}),
-            }
-            (staged / RECORD).write_text(as_json(full_record), encoding="utf-8")
-            self._move_in(staged, written)
-
-    def _move_in(self, staged: Path, written: list[str]) -> None:
-        if not self.path.exists():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            staged.rename(self.path)
-            return
-        # The record goes first and comes last, so that it never vouches for another run's files.
-        outdated = [name for name in self.held_record().get("files", []) if name in self.names]
-        for name in [RECORD, *outdated]:
-            (self.path / name).unlink(missing_ok=True)
-        for name in [*written, RECORD]:
-            (staged / name).replace(self.path / name)
+@contextmanager
+def scratch_beside(path: Path, prefix: str = ".writing-") -> Iterator[Path]:
+    """Yield a scratch folder from which a file can be renamed to this path."""
+    near = next(folder for folder in path.absolute().parents if folder.exists())
+    try:
+        with tempfile.TemporaryDirectory(prefix=prefix, dir=near) as scratch:
+            yield Path(scratch)
+    except OSError as fault:
+        remedy = "Make room" if fault.errno in _NO_ROOM else "Choose another place"
+        raise InputError(
+            f"{path.parent} cannot be written: {fault.strerror or fault}. {remedy}."
+        ) from fault
 
 
 @contextmanager
-def _writing(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except OSError as fault:
-        raise InputError(
-            f"{path} cannot be written: {fault.strerror or fault}. Choose another place."
-        ) from fault
+def whole_file(path: PathLike) -> Iterator[Path]:
+    """Yield a path to fill. It then replaces this one, which until then stays as it was."""
+    path = Path(path)
+    with scratch_beside(path) as scratch:
+        yield scratch / path.name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (scratch / path.name).replace(path)
 
 
 def require_new_file(path: PathLike, inputs: Iterable[object], *, force: bool) -> None:
@@ -121,30 +56,23 @@ def require_new_file(path: PathLike, inputs: Iterable[object], *, force: bool) -
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'table.tsv'}.")
     if path.exists() and not force:
         raise InputError(f"{path} exists. Name another file, or add --force to replace it.")
-    _require_writable(path.parent)
+    require_writable(path.parent)
 
 
-def _require_writable(folder: Path) -> None:
-    with _writing(folder), tempfile.TemporaryDirectory(dir=_nearest_existing(folder)):
+def require_writable(folder: Path) -> None:
+    """Refuse a folder that cannot be made or written."""
+    with scratch_beside(folder / "file"):
         pass
-
-
-def _nearest_existing(path: Path) -> Path:
-    return next(folder for folder in (path.absolute(), *path.absolute().parents) if folder.exists())
 
 
 def write_text(path: PathLike, text: str | Iterable[str]) -> None:
     """Write one file whole, or leave what was there. A name that ends in .gz is compressed."""
-    with _writing(path):
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".writing-", dir=Path(path).parent) as scratch:
-            staged = Path(scratch, "file")
-            # With no time stamp, the same text gives the same bytes.
-            zipped = Path(path).suffix.lower() == ".gz"
-            with gzip.GzipFile(staged, "wb", 1, mtime=0) if zipped else staged.open("wb") as file:
-                for part in [text] if isinstance(text, str) else text:
-                    file.write(part.encode())
-            staged.replace(path)
+    with whole_file(path) as staged:
+        # With no time stamp, the same text gives the same bytes.
+        zipped = staged.suffix.lower() == ".gz"
+        with gzip.GzipFile(staged, "wb", 1, mtime=0) if zipped else staged.open("wb") as file:
+            for part in [text] if isinstance(text, str) else text:
+                file.write(part.encode())
 
 
 def write_table(path: PathLike, table: pd.DataFrame) -> None:

@@ -1,11 +1,13 @@
 """Recognising the scale of expression values, and putting counts on the log scale."""
 
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from omicnets.errors import InputError
 from omicnets.notes import note
+from omicnets.preprocess.blocks import row_slices, row_totals, stored
 
 Scale = Literal["counts", "log", "as-is"]
 
@@ -17,18 +19,29 @@ _GENES_FOR_DEPTH = 100
 _GENES_FOR_DEPTH_OF_FRACTIONS = 2_000
 
 
-def to_model_scale(
-    matrix: Any, genes: np.ndarray, scale: Scale | None, origin: str
-) -> tuple[np.ndarray, Scale]:
-    """Select genes from a samples-by-genes matrix, dense or sparse, as values fit to model.
+@dataclass(frozen=True)
+class Scaling:
+    """How the samples' values become fit to model."""
 
-    Counts are scaled to the median total over all genes, and logged. Also gives the scale,
-    which is recognised when `scale` is None.
-    """
-    is_dense = isinstance(matrix, np.ndarray)
-    stored = matrix if is_dense else matrix.data
-    low, high = np.nanmin(stored, initial=0), np.nanmax(stored, initial=0)
-    whole = np.array_equal(stored, np.rint(stored), equal_nan=True)
+    scale: Scale
+    depth: np.ndarray | None = None  # of each sample of counts, relative to the typical one
+
+    def applied(self, values: Any) -> Any:
+        """Transform any genes of those samples. A sparse matrix stays sparse."""
+        if self.depth is None:
+            return values
+        if isinstance(values, np.ndarray):
+            return np.log1p(values / self.depth[:, None]).astype(np.float32)
+        logs = np.log1p(values.data / self.depth.repeat(np.diff(values.indptr)))
+        return type(values)((logs.astype(np.float32), values.indices, values.indptr), values.shape)
+
+
+def recognise_scale(matrix: Any, scale: Scale | None, origin: str) -> tuple[Scale, bool]:
+    """Check or recognise the scale of a samples-by-genes matrix, and tell if depth shows in it."""
+    values = stored(matrix)
+    low, high = np.nanmin(values, initial=0), np.nanmax(values, initial=0)
+    blocks = (values[rows] for rows in row_slices(values))
+    whole = not any((abs(block - np.rint(block)) > 0).any() for block in blocks)
     like_counts = low >= 0 and (whole or high > _LARGEST_LOG)
     if scale == "counts" and low < 0:
         raise InputError(f"{origin} has negative values, so it is not counts. Use --scale as-is.")
@@ -38,20 +51,23 @@ def to_model_scale(
             f"{'only whole numbers' if whole else f'values up to {high:g}'}. "
             "Use --scale counts, or --scale as-is to model it unchanged."
         )
-    values = matrix[:, genes] if is_dense else matrix[:, genes].toarray()
-    if scale in ("log", "as-is") or (scale is None and not like_counts):
-        return values, scale or "as-is"
-
     needed = _GENES_FOR_DEPTH if whole or scale else _GENES_FOR_DEPTH_OF_FRACTIONS
-    if matrix.shape[1] < needed:
-        note(
-            f"{origin}: took log(1 + x) of counts. The genes are too few to tell sequencing depth."
-        )
-        return np.log1p(values), "counts"
-    totals = (
-        np.nansum(matrix, axis=1, dtype=float) if is_dense else matrix.astype(float).sum(axis=1)
-    )
+    return scale or ("counts" if like_counts else "as-is"), matrix.shape[1] >= needed
+
+
+def choose_scaling(matrix: Any, scale: Scale | None, origin: str) -> Scaling:
+    """Have counts scaled to the median total over all genes, and logged."""
+    scale, tells_depth = recognise_scale(matrix, scale, origin)
+    if scale != "counts":
+        return Scaling(scale)
+    if tells_depth:
+        return by_depth(row_totals(matrix), origin)
+    note(f"{origin}: took log(1 + x) of counts. The genes are too few to tell sequencing depth.")
+    return Scaling(scale, np.ones(matrix.shape[0]))
+
+
+def by_depth(totals: np.ndarray, origin: str) -> Scaling:
+    """Have the counts of samples with these totals scaled to their median."""
     typical = np.median(totals[totals > 0]) if totals.any() else 1.0
     note(f"{origin}: scaled counts to the median total, {typical:,.0f}, and took log(1 + x).")
-    depth = np.where(totals > 0, totals, typical) / typical
-    return np.log1p(values / depth[:, None]).astype(np.float32), "counts"
+    return Scaling("counts", np.where(totals > 0, totals, typical) / typical)

@@ -22,7 +22,7 @@ def test_a_program_is_traced_again_only_for_new_shapes_or_source(cache_folder, m
     def run(size, source):
         monkeypatch.setattr(programs, "_source_digest", lambda _: source)
         state = {"x": np.ones(size, dtype=np.float32)}
-        state, (total,) = programs.Stepper(step).compile(2.0, state)(2.0, state)
+        state, (total,) = programs.Stepper(step).compile((2.0,), state)(state)
         return state["x"].tolist(), total
 
     assert run(2, "old") == run(2, "old") == run(2, "new") == ([3, 3], 2)

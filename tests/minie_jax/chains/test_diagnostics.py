@@ -1,25 +1,22 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 from minie_jax.chains.diagnostics import count_drifting, diagnose
-from minie_jax.chains.driver import Schedule
 from minie_jax.chains.model import Tally
 from minie_jax.chains.posterior import Posterior
 from minie_jax.chains.rivals import find_rivals
+from minie_jax.chains.schedule import Schedule
 from omicnets.notes import keep_notes
 
 
 def summarised(draws, samples=None):
     """Feed 0/1 draws, as chains by iterations by edges, to the summaries in batches of ten."""
     chains = len(draws)
-    sampler = SimpleNamespace(draws=lambda _: {}, moves=("walk",))
-    posterior = Posterior(SimpleNamespace(grid=SimpleNamespace(time=[0])), sampler)
+    posterior = Posterior(np.zeros(1))
     for batch in np.split(draws, draws.shape[1] // 10, axis=1):
         edges = batch.sum(axis=1)[:, None]
-        tally = Tally(edges, edges, np.zeros((chains, 1)), np.zeros(chains))
-        posterior.add(SimpleNamespace(node=None), tally, 10)
+        tally = Tally(edges, edges, np.zeros((chains, 2)), np.zeros(chains))
+        posterior = posterior.added(tally, 10).closed({}, None)
     with keep_notes(quiet=True) as notes:
         record = diagnose(posterior, Schedule(0, chains, 0, samples))
     return posterior, record, " ".join(entry.text for entry in notes)

@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 
 from minie_jax.chains import driver
-from minie_jax.chains.driver import Schedule, run_chains
+from minie_jax.chains.schedule import Schedule
 
 FEWEST = driver.SAMPLERS["collapsed"].samples[0]
+
+
+def run_chains(model, schedule):
+    return driver.run_chains(model, schedule).posterior
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +58,7 @@ def test_errors_predict_the_scatter_between_seeds(model):
 def test_sampling_stops_early_once_the_errors_are_small(model, monkeypatch):
     monkeypatch.setattr(driver, "ERROR_GOAL", 0.5)
     assert run_chains(model, Schedule(0, chains=4, warmup=10, samples=None)).samples == FEWEST
-    assert driver.sample_budget(model, "collapsed") > FEWEST
+    assert Schedule(0, chains=4, warmup=0, samples=None).end(model) > FEWEST
 
 
 def test_broken_factors_are_counted_and_never_reach_the_output(model):

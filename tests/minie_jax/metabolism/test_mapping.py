@@ -4,7 +4,8 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from minie_jax.metabolism.mapping import fit_mapping, ridge_by_leave_one_out
-from minie_jax.metabolism.measurements import Metabolites, read_metabolites, read_reactions
+from minie_jax.metabolism.measurements import Metabolites, read_metabolites
+from minie_jax.metabolism.reactions import read_reactions
 from omicnets import InputError, load_time_course
 
 POINTS = pd.MultiIndex.from_product([["a", "b"], np.arange(7.0)], names=["condition", "time"])
@@ -43,7 +44,7 @@ def test_gamma_follows_a_pathway_with_an_offset_for_each_condition(genes):
     levels.iloc[3, 1] = np.nan
     mapping = fit_mapping(Metabolites(levels), genes, links("g>m", "m>n", "h>n"))
     np.testing.assert_allclose(mapping.gamma, [[2, 0], [1, -0.1]], atol=1e-3)
-    offsets = mapping.unmapped(np.array(["a", "b"]), np.array([2.5, 99]))
+    offsets = mapping.unmapped(np.array(["a", "b"]), np.array([2.5, 99]), genes[[]])
     np.testing.assert_allclose(offsets, [[0, 1], [5, -0.5]], atol=1e-2)
     assert (mapping.fit["r2"] > 0.999).all()
 
@@ -107,4 +108,6 @@ def test_metabolites_that_cannot_be_placed_are_refused(motif, course, change, me
 
 def test_reactions_are_matched_and_counted_once():
     given = links("G>M", "g>m", "m>m", "unknown>m", "g>unknown")
-    pd.testing.assert_frame_equal(read_reactions(given, ["g"], ["m"]), links("g>m"))
+    pd.testing.assert_frame_equal(
+        read_reactions(given, ["g"], ["m"])[0], links("g>m"), check_dtype=False
+    )

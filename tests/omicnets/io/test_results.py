@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from omicnets import InputError
-from omicnets.io.results import ResultFolder, describe_inputs, write_table
+from omicnets.io.folders import ResultFolder
+from omicnets.io.results import describe_inputs, write_table
 
 
 def save(path, run, files, force=False):

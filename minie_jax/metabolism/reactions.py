@@ -1,0 +1,86 @@
+"""Which genes and metabolites may feed each metabolite, from a table or a metabolic model."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
+
+import pandas as pd
+
+from minie_jax.metabolism.matching import match_genes, match_metabolites
+from minie_jax.metabolism.sbml import MetabolicModel, is_sbml, read_sbml
+from omicnets.errors import InputError
+from omicnets.io.edges import EdgeList
+from omicnets.io.tables import TableSource
+from omicnets.names import match_names
+
+# By BiGG id or name. These take part in so many reactions that they would link everything.
+_CURRENCY = {"h", "h+", "h2o", "water", "o2", "co2", "hco3", "h2o2", "nh3", "nh4", "na1", "na+"}
+_CURRENCY |= {"atp", "adp", "amp", "pi", "ppi", "coa", "fad", "fadh2"}
+_CURRENCY |= {"nad", "nad+", "nadh", "nadp", "nadp+", "nadph"}
+_MOST_COMPOUNDS = 10  # more make a lump, such as biomass or a protein, and not a reaction
+
+Links = set[tuple[str, str]]
+
+
+def require_metabolites(
+    metabolites: object, reactions: object, metabolite_ids: object, gene_ids: object
+) -> None:
+    """Refuse options that lack the ones that they serve."""
+    if reactions is not None and metabolites is None:
+        raise InputError("--reactions says what feeds the metabolites. Add --metabolites.")
+    if not is_sbml(reactions) and (metabolite_ids is not None or gene_ids is not None):
+        raise InputError("Ids serve to find names in an SBML model. Give one with --reactions.")
+
+
+def read_reactions(
+    source: TableSource,
+    genes: Sequence[str],
+    metabolites: Sequence[str],
+    *,
+    metabolite_ids: TableSource | None = None,
+    gene_ids: TableSource | None = None,
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """Give each link once, as source and target, and for a model, how the metabolites matched."""
+    matches = None
+    if is_sbml(source):
+        model = read_sbml(source)
+        compounds, matches = match_metabolites(model, metabolites, metabolite_ids)
+        links = _links_in(model, compounds, match_genes(model, genes, gene_ids))
+    else:
+        links = _listed_links(EdgeList(source, "reactions"), genes, metabolites)
+    return pd.DataFrame(sorted(links), columns=["source", "target"], dtype=object), matches
+
+
+def _listed_links(given: EdgeList, genes: Sequence[str], metabolites: Sequence[str]) -> Links:
+    into = match_names(given.targets, metabolites, what="target metabolites", origin=given.origin)
+    known = [*genes, *metabolites]
+    out_of = match_names(given.sources, known, what="sources", origin=given.origin)
+    return {
+        (out_of[source], into[target])
+        for source, target in zip(given.sources, given.targets, strict=True)
+        if source in out_of and target in into and out_of[source] != into[target]
+    }
+
+
+def _links_in(
+    model: MetabolicModel, compounds: dict[str, set[str]], genes: dict[str, set[str]]
+) -> Links:
+    """Feed each metabolite by the enzymes and the other metabolites of its reactions."""
+    measured_as = defaultdict(set)
+    for metabolite, names in compounds.items():
+        for name in names:
+            measured_as[name].add(metabolite)
+    currency = {
+        name
+        for name, compound in model.compounds.items()
+        if _CURRENCY & {text.casefold() for text in (name, *compound.ids, *compound.references)}
+    }
+    links: Links = set()
+    for reaction in model.reactions:
+        main = reaction.compounds - currency or reaction.compounds
+        if len(main) <= _MOST_COMPOUNDS:
+            metabolites = {metabolite for name in main for metabolite in measured_as[name]}
+            enzymes = {name for gene in reaction.genes for name in genes.get(gene, ())}
+            links.update(product(enzymes | metabolites, metabolites))
+    # Two measurements of one compound would only explain each other.
+    return {(s, t) for s, t in links if not compounds.get(s, set()) & compounds[t]}

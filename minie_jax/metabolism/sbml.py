@@ -1,0 +1,115 @@
+"""A genome-scale metabolic model: which compounds and genes meet in each reaction."""
+
+import gzip
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, iterparse
+
+from omicnets.errors import InputError
+from omicnets.io.rows import PathLike, reading
+
+_COMPOUND_IDS = re.compile(r"(?:kegg\.compound|hmdb|chebi|bigg\.metabolite)[/:](.+)", re.I)
+_GENE_IDS = re.compile(r"(?:hgnc\.symbol|ensembl|ncbigene|uniprot|refseq_\w+)[/:](.+)", re.I)
+_RULE = re.compile(r"\s*GENE[ _]ASSOCIATION:(.*)", re.I | re.S)
+
+
+class Reaction(NamedTuple):
+    """Compounds by their names, and genes by their ids."""
+
+    compounds: set[str]
+    genes: set[str]
+
+
+@dataclass
+class Compound:
+    """One substance, in whichever compartments it occurs."""
+
+    ids: list[str] = field(default_factory=list)  # the model's own, the plainest first
+    references: set[str] = field(default_factory=set)  # KEGG, HMDB, ChEBI and BiGG ids
+
+
+@dataclass(frozen=True)
+class MetabolicModel:
+    """Stoichiometry and direction are left out: they do not limit what Γ may use."""
+
+    origin: str
+    compounds: dict[str, Compound]  # by name
+    genes: dict[str, set[str]]  # each one's symbols and ids
+    reactions: list[Reaction]
+
+
+def is_sbml(source: object) -> bool:
+    """Tell a model from a table, by its name."""
+    is_path = isinstance(source, str | os.PathLike)
+    return is_path and bool(re.search(r"\.(xml|sbml)(\.gz)?$", str(source), re.I))
+
+
+def read_sbml(path: PathLike) -> MetabolicModel:
+    """Read any level, with the gene rules in the package fbc or in the reactions' notes."""
+    model, name_of, reactions = MetabolicModel(str(path), {}, {}, []), {}, []
+    zipped = Path(path).suffix.lower() == ".gz"
+    with reading(path), gzip.open(path) if zipped else open(path, "rb") as file:
+        for _, element in iterparse(file):
+            kind = _local(element.tag)
+            if kind == "species":
+                name_of[element.attrib["id"]] = _add_species(model, element)
+            elif kind == "geneProduct":
+                given = _attributes(element)
+                names = {_plain(given["id"]), given.get("label", ""), given.get("name", "")}
+                model.genes[given["id"]] = (names - {""}) | _references(element, _GENE_IDS)
+            elif kind == "reaction":
+                reactions.append(_read_reaction(element))
+            else:
+                continue
+            element.clear()
+    for species, genes in reactions:
+        model.reactions.append(Reaction({name_of[s] for s in species if s in name_of}, genes))
+        model.genes.update({gene: {_plain(gene)} for gene in genes if gene not in model.genes})
+    if not model.reactions:
+        raise InputError(f"{path} has no reactions. Give an SBML model, such as Human-GEM.xml.")
+    return model
+
+
+def _add_species(model: MetabolicModel, element: Element) -> str:
+    given, compartment = _plain(element.attrib["id"]), re.escape(element.get("compartment", ""))
+    bare = re.sub(rf"(?:[_\[]|(?<=\d)){compartment}\]?$", "", given)
+    name = re.sub(r"\s+\[[a-z ]+\]$", "", element.get("name", "").strip()) or bare
+    compound = model.compounds.setdefault(name, Compound())
+    compound.ids += [bare, given, element.attrib["id"]]
+    compound.references |= _references(element, _COMPOUND_IDS)
+    return name
+
+
+def _read_reaction(element: Element) -> tuple[set[str], set[str]]:
+    species, genes, noted = set(), set(), set()
+    for part in element.iter():
+        kind = _local(part.tag)
+        if kind == "speciesReference":
+            species.add(part.attrib["species"])
+        elif kind == "geneProductRef":
+            genes.add(_attributes(part)["geneProduct"])
+        elif rule := _RULE.match(part.text or ""):
+            noted = {w for w in re.findall(r"[^\s()]+", rule[1]) if w.lower() not in ("and", "or")}
+    return species, genes or noted
+
+
+def _references(element: Element, pattern: re.Pattern[str]) -> set[str]:
+    links = (_attributes(part).get("resource", "") for part in element.iterfind(".//{*}li"))
+    return {found[1] for link in links if (found := pattern.search(link))}
+
+
+def _attributes(element: Element) -> dict[str, str]:
+    return {_local(name): value for name, value in element.attrib.items()}
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def _plain(identifier: str) -> str:
+    """Undo the prefix, and the escapes such as __91__, that make an id legal in SBML."""
+    unescaped = re.sub(r"__(\d{2,3})__", lambda code: chr(int(code[1])), identifier)
+    return re.sub(r"^[MG]_", "", unescaped)

@@ -1,0 +1,133 @@
+"""Reading and checking all that a run is given, before any long work."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from minie_jax import defaults
+from minie_jax.chains.schedule import Schedule
+from minie_jax.metabolism.measurements import read_metabolites
+from minie_jax.metabolism.reactions import read_reactions, require_metabolites
+from minie_jax.presets import OVERRIDES, Options, choose_options
+from minie_jax.problem.knowledge import choose_candidates, read_knockouts
+from minie_jax.problem.layout import lay_out
+from minie_jax.problem.study import Study
+from omicnets.errors import InputError, require_seed, require_whole_number
+from omicnets.io.archives import read_archive, write_archive
+from omicnets.io.results import describe_inputs, fingerprint
+from omicnets.notes import Note, keep_notes
+from omicnets.timecourse import load_time_course
+
+_COURSE = ("obs", "time", "condition", "pseudotime", "genes", "scale", "features_in")
+_FILES = ["obs", "pseudotime", "metabolites", "reactions", "metabolite_ids", "gene_ids"]
+_FILES += ["regulators", "prior", "genes"]
+_SHARD = re.compile(r"\s*(\d+)\s*/\s*(\d+)\s*")
+
+
+@dataclass(frozen=True)
+class Run:
+    """An inference that is ready to sample."""
+
+    study: Study
+    schedule: Schedule
+    choices: dict[str, Any]  # the settings beyond the options and the schedule
+    inputs: dict[str, dict[str, str]]  # the files' names and checksums
+    notes: list[Note]  # from reading them
+    identity: str  # the same for all its shards, and for any number of samples
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that was chosen, for the record."""
+        return self.choices | asdict(self.study.options) | asdict(self.schedule)
+
+    @property
+    def fingerprint(self) -> str:
+        """What tells its folder from that of another run or shard."""
+        shard, shards = self.schedule.shard, self.schedule.shards
+        return self.identity if shards == 1 else fingerprint(self.identity, shard, shards)
+
+    def rescheduled(self, **changes: Any) -> "Run":
+        """Give the same run with another shard or number of samples."""
+        return replace(self, schedule=replace(self.schedule, **changes))
+
+    def save(self, path: Path) -> None:
+        """Write it as one file."""
+        write_archive(path, vars(self) | {"study": self.study.to_record()})
+
+    @classmethod
+    def load(cls, path: Path) -> "Run":
+        """Read what was saved."""
+        stored = read_archive(path)
+        parts = {
+            "study": Study.from_record(stored["study"]),
+            "schedule": Schedule(**stored["schedule"]),
+            "notes": [Note(**entry) for entry in stored["notes"]],
+        }
+        return cls(**stored | parts)
+
+
+def plan_run(given: Mapping[str, Any]) -> Run:
+    """Take the arguments of `infer`, by name."""
+    options = choose_options(given["preset"], **{name: given[name] for name in OVERRIDES})
+    schedule = _schedule(given, options)
+    with keep_notes(quiet=given["quiet"]) as notes:
+        study = _read_study(given, options)
+    course, knockouts = study.course, study.knockouts
+    choices = {
+        "preset": given["preset"],
+        "mode": study.layout.mode,
+        "time": course.design_columns[0],
+        "condition": course.design_columns[1],
+        "perturbations": list(course.perturbations),
+        "knockouts": {c: list(row.index[row]) for c, row in knockouts.iterrows() if row.any()},
+        "scale": course.scale,
+    }
+    whole = replace(schedule, samples=None, shard=1, shards=1)
+    identity = fingerprint(choices, asdict(options), asdict(whole), *study.contents())
+    inputs = describe_inputs({"expression": given["data"]} | {n: given[n] for n in _FILES})
+    return Run(study, schedule, choices, inputs, notes, identity)
+
+
+def _schedule(given: Mapping[str, Any], options: Options) -> Schedule:
+    chains, samples = require_whole_number("--chains", given["chains"], least=1), given["samples"]
+    shard = shards = 1
+    if given["shard"] is not None:
+        parsed = _SHARD.fullmatch(str(given["shard"]))
+        shard, shards = map(int, parsed.groups()) if parsed else (0, 0)
+        if not 1 <= shard <= shards:
+            raise InputError(f"--shard is {given['shard']!r}. Write I/N, with I from 1 to N.")
+        if shards > chains:
+            raise InputError(f"{shards} shards need as many --chains, and there are {chains}.")
+        if samples is None:
+            raise InputError("Shards cannot agree on when to stop. Fix that with --samples.")
+    if samples is not None:
+        samples = require_whole_number("--samples", samples, least=1)
+    seed = require_seed(given["seed"])
+    return Schedule(seed, chains, options.warmup, samples, options.sampler, shard, shards)
+
+
+def _read_study(given: Mapping[str, Any], options: Options) -> Study:
+    reactions, perturbations = given["reactions"], given["perturbation"]
+    ids = {name: given[name] for name in ("metabolite_ids", "gene_ids")}
+    require_metabolites(given["metabolites"], reactions, *ids.values())
+    course = load_time_course(
+        given["data"],
+        **{name: given[name] for name in _COURSE},
+        perturbations=[perturbations] if isinstance(perturbations, str) else perturbations,
+        max_genes=defaults.MAX_GENES,
+        average_others=reactions is not None,
+    )
+    layout = lay_out(course, options, bulk=given["bulk"])
+    measured = links = matches = None
+    if given["metabolites"] is not None:
+        measured = read_metabolites(given["metabolites"], course)
+    names = [] if measured is None else measured.names
+    candidates = choose_candidates(course, names, given["regulators"], given["prior"], options)
+    if reactions is not None:
+        others = course.other_genes.drop(columns=names, errors="ignore")
+        links, matches = read_reactions(reactions, [*course.genes, *others], names, **ids)
+        course = replace(course, other_genes=others.loc[:, others.columns.isin(links["source"])])
+    knockouts = read_knockouts(course, given["knockout"] or {})
+    return Study(course, layout, candidates, measured, links, matches, knockouts, options)

@@ -1,0 +1,1 @@
+"""From a study as it comes to the genes and cells to model."""

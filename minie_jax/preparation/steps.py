@@ -1,0 +1,264 @@
+"""The paper's preprocessing, step by step: the function behind `minie prepare`."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal, get_args
+
+import anndata
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from minie_jax import defaults
+from minie_jax.metabolism.measurements import read_metabolites
+from minie_jax.metabolism.reactions import read_reactions, require_metabolites
+from minie_jax.preparation.cells import choose_cells, describe_rows, name_samples
+from minie_jax.preparation.report import render_report
+from omicnets import __version__
+from omicnets.design import Axis
+from omicnets.errors import (
+    InputError,
+    require_choice,
+    require_number,
+    require_seed,
+    require_whole_number,
+)
+from omicnets.io.matrices import MODELLED, Matrix
+from omicnets.io.results import require_new_file, whole_file, write_table, write_text
+from omicnets.io.rows import PathLike
+from omicnets.io.tables import TableSource
+from omicnets.names import match_name, warn_of_dates
+from omicnets.notes import counted, keep_notes, note, warn
+from omicnets.preprocess.blocks import column_blocks, dense, row_totals
+from omicnets.preprocess.dynamic import Series, series_of, summed_distances
+from omicnets.preprocess.quality import KEPT, Rules, count_detections
+from omicnets.preprocess.samples import StudySource, collect, list_sources
+from omicnets.preprocess.scale import Scale, Scaling, by_depth, choose_scaling, recognise_scale
+from omicnets.timecourse import TimeCourse, read_design
+
+Ranking = Literal["change", "variance"]
+
+
+def prepare(
+    data: StudySource,
+    *,
+    obs: TableSource | None = None,
+    time: str | None = None,
+    condition: str | None = None,
+    sample: str | None = None,
+    bulk: bool = False,
+    genes: int = defaults.DYNAMIC_GENES,
+    keep: str | Iterable[str] = (),
+    rank_by: Ranking | None = None,
+    metabolites: TableSource | None = None,
+    reactions: TableSource | None = None,
+    metabolite_ids: TableSource | None = None,
+    gene_ids: TableSource | None = None,
+    scale: Scale | None = None,
+    features_in: Axis | None = None,
+    min_genes: int = defaults.MIN_GENES,
+    min_cells: int = defaults.MIN_CELLS,
+    deviations: float = defaults.DEVIATIONS,
+    mito_deviations: float = defaults.MITO_DEVIATIONS,
+    doublet_score: float = defaults.DOUBLET_SCORE,
+    seed: int = 0,
+    out: PathLike | None = None,
+    force: bool = False,
+    quiet: bool = False,
+) -> anndata.AnnData:
+    """Filter cells, remove doublets, normalise, and choose the genes that change most over time.
+
+    The result has the log values of the genes to model, which `var["modelled"]` marks, and of the
+    other enzymes that Γ needs. Give it to `infer`.
+
+    Parameters
+    ----------
+    data
+        Raw counts: one matrix, as for `infer`; a list of paths; or a dict of matrices by name.
+    obs
+        The sheet: a row for each cell or bulk sample, or for each of several matrices of cells.
+    time, condition, metabolites, reactions, metabolite_ids, gene_ids, features_in
+        As for `infer`.
+    sample
+        The column that names each cell's library. By default that is its matrix, a column
+        `sample`, or else its condition and time.
+    bulk
+        The samples are bulk, and so none is filtered.
+    genes, keep
+        How many genes to choose, and the names of others to model in any case.
+    rank_by
+        `change` between consecutive times, or `variance`, which is the default with no sheet.
+    scale
+        With `log` or `as-is`, the values are clean already, and only the genes are chosen.
+    min_genes, min_cells
+        A cell needs more genes than the one, and a gene as many cells as the other.
+    deviations, mito_deviations
+        The median absolute deviations by which a cell's genes and total count may stray from its
+        sample's, and by which its mitochondrial share may exceed it.
+    doublet_score
+        The highest Scrublet score to keep. With 1, Scrublet does not run.
+    out, force
+        An h5ad file to write, with a report beside it, and whether it may replace one.
+
+    Examples
+    --------
+    >>> cells = prepare(sorted(Path("counts").iterdir()), obs="samples.csv")  # doctest: +SKIP
+    """
+    rules = Rules(
+        require_whole_number("--min-genes", min_genes, least=0),
+        require_number("--deviations", deviations, least=0.1, most=np.inf),
+        require_number("--mito-deviations", mito_deviations, least=0.1, most=np.inf),
+        require_number("--doublet-score", doublet_score, least=0, most=1),
+    )
+    genes, seed = require_whole_number("--genes", genes, least=1), require_seed(seed)
+    min_cells = require_whole_number("--min-cells", min_cells, least=1)
+    for option, value, kind in [("--rank-by", rank_by, Ranking), ("--scale", scale, Scale)]:
+        require_choice(option, value, get_args(kind))
+    require_choice("--features-in", features_in, get_args(Axis))
+    require_metabolites(metabolites, reactions, metabolite_ids, gene_ids)
+    inputs = [*(s for _, s in list_sources(data)), obs, metabolites, reactions, metabolite_ids]
+    files = None if out is None else _checked_files(Path(out), inputs, force)
+
+    with keep_notes(quiet=quiet) as notes:
+        titles = (time or "time", condition or "condition", *filter(None, [sample]))
+        study = collect(
+            data, obs, annotations=titles, sample=sample, bulk=bulk, features_in=features_in
+        )
+        matrix = study.matrix
+        rank_by = rank_by or ("change" if matrix.sheet is not None or time else "variance")
+        course = read_design(
+            matrix,
+            study.whole_sheet,
+            time=time or ("time" if rank_by == "change" else None),
+            condition=condition,
+            remedy="Give the column of times with --time, or add --rank-by variance.",
+        )
+        _series(course, np.arange(len(matrix.rows)), rank_by)  # refused before the long work
+        wanted = [keep] if isinstance(keep, str) else keep
+        wanted = [match_name(n, matrix.columns, what="gene", origin="--keep") for n in wanted]
+        enzymes, matches = [], None
+        if metabolites is not None:
+            names = read_metabolites(metabolites, course).names
+            if reactions is not None:
+                ids = {"metabolite_ids": metabolite_ids, "gene_ids": gene_ids}
+                links, matches = read_reactions(reactions, matrix.columns, names, **ids)
+                enzymes = list(links["source"])
+
+        quality, rows = None, np.argsort(course.samples, kind="stable")
+        if bulk or scale in ("log", "as-is"):
+            scaling = choose_scaling(matrix.values, scale, matrix.origin)
+            seen = count_detections(matrix.values) > 0
+        else:
+            _require_counts(matrix, scale)
+            samples = name_samples(study, course, sample)
+            quality = choose_cells(matrix, samples, rules, seed)
+            is_kept = (quality["verdict"] == KEPT).to_numpy()
+            rows, seen = rows[is_kept[rows]], count_detections(matrix.values, is_kept) >= min_cells
+            note(f"{seen.sum():,} of {len(seen):,} genes are in {min_cells:,} cells or more.")
+            scaling = _by_depth_of_kept(matrix, is_kept, seen, scale)
+        series = _series(course, rows, rank_by)
+        ranking = _ranked_genes(matrix, rows, np.flatnonzero(seen), scaling, series)
+        var = _chosen(ranking, genes, wanted, enzymes)
+        values = matrix.values[:, pd.Index(matrix.columns).get_indexer(var.index)]
+        values = scaling.applied(values)[rows]
+        result = anndata.AnnData(
+            sparse.csr_matrix(values) if sparse.issparse(values) else values,
+            obs=describe_rows(study, titles[1:], quality, rows),
+            var=var,
+        )
+        note(
+            f"Chose {counted(var[MODELLED].sum(), 'gene')} to model, and kept "
+            f"{counted((~var[MODELLED]).sum(), 'other enzyme')} for Γ, in "
+            f"{counted(len(rows), 'sample' if bulk else 'cell')}."
+        )
+    settings = {"genes": genes, "rank_by": rank_by, "min_cells": min_cells, **asdict(rules)}
+    result.uns["prepare"] = {
+        "settings": settings | {"seed": seed, "bulk": bulk, "package_version": __version__},
+        "ranking": ranking.to_frame(),
+        **({} if quality is None else {"quality": quality}),
+    }
+    if files is not None:
+        page = render_report(result, matches, notes)
+        with whole_file(files[0]) as staged:
+            result.write_h5ad(staged)
+        write_text(files[1], page)
+        if matches is not None:
+            write_table(files[2], matches)
+    return result
+
+
+def _checked_files(out: Path, inputs: list[object], force: bool) -> list[Path]:
+    """Give the paths of the result, its report and its table of matches."""
+    if out.suffix.lower() != ".h5ad":
+        raise InputError(f"--out is {out}. Name an h5ad file, such as prepared.h5ad.")
+    files = [out, out.with_suffix(".html"), out.with_suffix(".matches.tsv")]
+    for file in files:
+        require_new_file(file, inputs, force=force)
+    return files
+
+
+def _require_counts(matrix: Matrix, scale: Scale | None) -> None:
+    if recognise_scale(matrix.values, scale, matrix.origin)[0] != "counts":
+        raise InputError(
+            f"{matrix.origin} looks normalised, and quality control needs raw counts. Give those "
+            "(an h5ad may hold them in a layer 'counts'), or add --scale as-is to only rank genes."
+        )
+
+
+def _by_depth_of_kept(
+    matrix: Matrix, cells: np.ndarray, genes: np.ndarray, scale: Scale | None
+) -> Scaling:
+    if not recognise_scale(matrix.values, scale, matrix.origin)[1]:
+        return choose_scaling(matrix.values, scale, matrix.origin)
+    return by_depth(row_totals(matrix.values, genes) * cells, matrix.origin)
+
+
+def _series(course: TimeCourse, rows: np.ndarray, rank_by: Ranking) -> Series | None:
+    if rank_by == "variance":
+        return None
+    assert course.time is not None
+    series = series_of(course.condition[rows], course.time[rows])
+    if max(map(len, series)) < 2:
+        raise InputError(
+            "No condition has two times, so no gene can be seen to change. Check --time and "
+            "--condition (a condition is a whole time series), or add --rank-by variance."
+        )
+    return series
+
+
+def _ranked_genes(
+    matrix: Matrix, rows: np.ndarray, columns: np.ndarray, scaling: Scaling, series: Series | None
+) -> pd.Series:
+    """Score these genes in these rows, best first."""
+    if not len(columns):
+        raise InputError(f"{matrix.origin}: no gene is in enough cells. Lower --min-cells.")
+    if series is None:
+        warn("Genes are ranked by their variance, and not by their change over time.")
+    # Genes that are about as sparse share a block, whose common zeros then cost nothing.
+    columns = columns[np.argsort(count_detections(matrix.values)[columns], kind="stable")]
+    scores = []
+    for block in column_blocks(matrix.values, columns):
+        values = dense(scaling.applied(block)[rows])
+        scores.append(
+            np.ma.masked_invalid(values).var(axis=0, dtype=float).filled(0)
+            if series is None
+            else summed_distances(values, series)
+        )
+    names = pd.Index(matrix.columns, name="gene", dtype=object)[columns]
+    ranking = pd.Series(np.concatenate(scores), names, name="score").round(7).sort_index()
+    return ranking.sort_values(ascending=False, kind="stable")
+
+
+def _chosen(ranking: pd.Series, count: int, wanted: list[str], enzymes: list[str]) -> pd.DataFrame:
+    """Describe the genes to write: those to model, by rank, and then the other enzymes."""
+    best = ranking[ranking > 0].head(count).index
+    if len(best) < count:
+        warn(f"Only {counted(len(best), 'gene')} change at all, of the {count:,} asked for.")
+    var = ranking.to_frame().assign(rank=np.arange(1, len(ranking) + 1))
+    rare = [name for name in dict.fromkeys(wanted) if name not in var.index]
+    var = var.reindex(pd.Index([*var.index, *rare], name="gene", dtype=object))
+    var = var.assign(**{MODELLED: var.index.isin([*best, *wanted])}, enzyme=var.index.isin(enzymes))
+    var = var[var[MODELLED] | var["enzyme"]].sort_values(MODELLED, ascending=False, kind="stable")
+    warn_of_dates(var.index, "The chosen genes")
+    return var

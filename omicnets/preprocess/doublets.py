@@ -1,0 +1,57 @@
+"""Scrublet's doublet scores (Wolock, Lopez and Klein 2019), for each sample on its own."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from omicnets.errors import listing
+from omicnets.notes import warn
+from omicnets.progress import counting
+
+_FEWEST_CELLS = 100
+_MOST_CELLS = 4_000  # at a time: the search for neighbours grows with their square
+_COMPONENTS = 30
+_FEWEST_CELLS_A_GENE = _FEWEST_GENES_A_CELL = 3  # Scrublet drops the rest, and loses its places
+
+
+def score_doublets(
+    counts: Any, rows: np.ndarray, columns: np.ndarray, sample: np.ndarray, seed: int
+) -> np.ndarray:
+    """Score these rows, each from the sample named, by these columns. Too few give NaN."""
+    scores, batches = np.full(len(rows), np.nan), []
+    for members in pd.Series(rows).groupby(sample).indices.values():
+        parts = math.ceil(len(members) / _MOST_CELLS)
+        batches += [members[part::parts] for part in range(parts)]
+    for batch in counting("Scrublet", batches):
+        scores[batch] = _scrublet(sparse.csr_matrix(counts[rows[batch]][:, columns]), seed)
+    if unscored := sorted(set(sample[np.isnan(scores)])):
+        warn(f"Too few cells or genes to look for doublets in {listing(unscored)}.")
+    return scores
+
+
+def _scrublet(counts: Any, seed: int) -> np.ndarray:
+    import anndata
+    import scanpy
+
+    scores = np.full(counts.shape[0], np.nan)
+    counts = counts[:, counts.getnnz(axis=0) >= _FEWEST_CELLS_A_GENE]
+    usable = counts.getnnz(axis=1) >= _FEWEST_GENES_A_CELL
+    if min(usable.sum(), counts.shape[1]) < _FEWEST_CELLS:
+        return scores
+    data = anndata.AnnData(counts[usable])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # scanpy's, about its own views and deprecations
+        scanpy.pp.scrublet(
+            data,
+            threshold=1,  # the caller has its own: the automatic one can land far too high
+            n_prin_comps=min(_COMPONENTS, counts.shape[1] // 20),
+            use_approx_neighbors=False,
+            random_state=seed % 2**32,
+            verbose=False,
+        )
+    scores[usable] = data.obs["doublet_score"]
+    return scores
