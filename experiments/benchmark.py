@@ -13,7 +13,7 @@ from typing import Annotated
 
 import pandas as pd
 import typer
-from common import DATA, accuracy, by_correlation, run_command
+from common import DATA, MULTIOMIC, accuracy, by_correlation, run_command
 from datasets import REAL
 
 import omicnets
@@ -34,10 +34,6 @@ class Suite:
     truth: str = "truth.tsv"
 
 
-MULTIOMIC = (
-    "--obs samples.csv --perturbation mutation "
-    "--metabolites metabolites.csv --reactions reactions.tsv"
-)
 CELLS = "--obs cells.csv"
 BULK = "--obs samples.csv --bulk"
 SUITES = {
@@ -48,9 +44,6 @@ SUITES = {
     "scode": Suite(["scode-mESC", "scode-hESC"], "ExpressionData.csv.gz", CELLS, "refNetwork.csv"),
     "semrau": Suite(["semrau"], "ExpressionData.csv.gz", CELLS, "refNetwork.csv"),
     "thp1": Suite(["thp1"], "ExpressionData.csv", CELLS, "refNetwork.csv"),
-    "large": Suite(
-        ["multiomic/large"], "expression.csv.gz", f"{MULTIOMIC} --chains 2 --samples 40"
-    ),
 }
 
 

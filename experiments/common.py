@@ -3,6 +3,7 @@
 from __future__ import annotations  # so that JAX is not imported before its cache is set
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -23,13 +24,21 @@ from omicnets.report.style import series_colour, styled
 
 DATA = Path(os.environ.get("OMICNETS_DATA", Path(__file__).parents[2] / "shared" / "data"))
 RESULTS = Path("results/experiments")
+MULTIOMIC = (
+    "--obs samples.csv --perturbation mutation "
+    "--metabolites metabolites.csv --reactions reactions.tsv"
+)
 MEASURES = {"auroc": "AUROC", "average_precision": "Average precision"}
 
 
-def run_command(command: list[str], folder: Path, out: Path, cache: str) -> dict[str, float]:
+def run_command(
+    command: list[str], folder: Path, out: Path, cache: str, *, afresh: bool = True
+) -> dict[str, float]:
     """Run one of our commands in a folder, with this compile cache, and measure what it costs."""
     command = [str(Path(sys.executable).with_name(command[0])), *command[1:]]
     command += ["--out", str(out), "--force", "--quiet"]
+    if afresh and (folder / out).is_dir():
+        shutil.rmtree(folder / out)  # or the run would go on from its checkpoint
     started = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, env=os.environ | {"XDG_CACHE_HOME": cache})
     _, status, usage = os.wait4(process.pid, 0)

@@ -10,8 +10,17 @@ import typer
 import midne_jax
 from midne_jax import options
 from midne_jax.options import PRESETS
-from omicnets.commands import Force, Out, Quiet, Seed, file_option, jax_command, new_app
-from omicnets.errors import InputError
+from omicnets.commands import (
+    Force,
+    Out,
+    Quiet,
+    Seed,
+    file_option,
+    jax_command,
+    new_app,
+    parse_pairs,
+)
+from omicnets.names import require_unique
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -161,7 +170,7 @@ def walk(
 
 
 def _named_files(given: list[str]) -> dict[str, Path]:
-    pairs = commands.parse_pairs("--layer", given, "NAME=FILE")
+    pairs = parse_pairs("--layer", given, "NAME=FILE")
     require_unique([name for name, _ in pairs], what="layer", origin="--layer")
     return {name: Path(file).expanduser() for name, file in pairs}
 

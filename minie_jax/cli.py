@@ -290,9 +290,9 @@ def demo(
 ) -> None:
     """Simulate the motif, infer its network, and score that against the truth."""
     with jax_command():
-        data = minie_jax.simulate_motif(seed=seed)
-        result = minie_jax.infer(**data.inputs(), seed=seed, quiet=quiet)
-        result.save(out, force=force, beside=data.tables())
+        from minie_jax.demo import run_demo
+
+        result, scores = run_demo(out, seed=seed, force=force, quiet=quiet)
     if not quiet:
         announce(result.network, out)
-    print_scores(omicnets.score(result.network, data.truth, quiet=True))
+    print_scores(scores)

@@ -1,6 +1,5 @@
 """Running the shards of an inference as a Slurm job array, through submitit."""
 
-import inspect
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,9 +8,9 @@ from typing import Any
 
 from minie_jax import defaults
 from minie_jax.folder import STUDY, checked_folder
-from minie_jax.inference import infer
+from minie_jax.inference import plan
 from minie_jax.merging import merge
-from minie_jax.planning import Run, plan_run
+from minie_jax.planning import Run
 from minie_jax.running import carry_out
 from omicnets.errors import InputError, require_extra, require_whole_number
 from omicnets.io.matrices import MatrixSource
@@ -84,9 +83,8 @@ def submit(
         **({"gpus_per_node": gpus} if require_whole_number("--gpus", gpus, least=0) else {}),
     }
     first = f"1/{require_whole_number('--shards', shards, least=1)}"
-    given = inspect.signature(infer).bind(data, **options | {"shard": first})
-    given.apply_defaults()
-    run, force = plan_run(given.arguments).rescheduled(shards=1), given.arguments["force"]
+    run = plan(data, **options | {"shard": first}).rescheduled(shards=1)
+    force = options.get("force", False)
     out = Path(out).absolute()
     with checked_folder(out, run, force=force).keep(STUDY) as staged:
         run.save(staged)

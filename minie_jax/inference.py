@@ -1,11 +1,13 @@
 """From a user's data to a result: the one function behind the command and the Python call."""
 
+import inspect
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
 from minie_jax import defaults
-from minie_jax.planning import plan_run
+from minie_jax.planning import Run, plan_run
 from minie_jax.presets import Preset
 from minie_jax.problem.knowledge import Knockouts
 from minie_jax.result import Result
@@ -124,3 +126,10 @@ def infer(
     >>> result.network.threshold(0.5).edges  # doctest: +SKIP
     """
     return carry_out(plan_run(locals()), out, force=force, quiet=quiet)
+
+
+def plan(data: MatrixSource, **options: Any) -> Run:
+    """Read and check the arguments of `infer`, and sample nothing."""
+    given = inspect.signature(infer).bind(data, **options)
+    given.apply_defaults()
+    return plan_run(given.arguments)

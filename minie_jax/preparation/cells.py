@@ -25,8 +25,14 @@ _FEWEST_CELLS_A_SAMPLE = 10
 _PLAIN_NUMBER = r"-?(?:0|[1-9]\d*)(?:\.\d+)?"
 
 
-def name_samples(study: Collection, course: TimeCourse, column: str | None) -> np.ndarray:
-    """Name each cell's library, in which its doublets formed and its depth was set."""
+def name_samples(study: Collection, course: TimeCourse, column: str | None) -> pd.Categorical:
+    """Name each cell's library, in which its doublets formed. They are ordered as the study is."""
+    names = _libraries(study, course, column)
+    order = pd.DataFrame({"condition": course.condition, "time": course.time, "name": names})
+    return pd.Categorical(names, order.sort_values(list(order))["name"].unique())
+
+
+def _libraries(study: Collection, course: TimeCourse, column: str | None) -> np.ndarray:
     sheet = study.matrix.sheet
     if study.source is not None:
         return study.source
@@ -43,8 +49,11 @@ def name_samples(study: Collection, course: TimeCourse, column: str | None) -> n
     return times if len(course.conditions) == 1 else course.condition + ", " + times
 
 
-def choose_cells(matrix: Matrix, sample: np.ndarray, rules: Rules, seed: int) -> pd.DataFrame:
+def choose_cells(
+    matrix: Matrix, libraries: pd.Categorical, rules: Rules, seed: int
+) -> pd.DataFrame:
     """Give each cell's measures, and a `verdict`: kept, or the first filter that it fails."""
+    sample = np.asarray(libraries)
     if (typical := pd.Series(sample).value_counts().median()) < _FEWEST_CELLS_A_SAMPLE:
         raise InputError(
             f"A typical sample has only {typical:g} rows, too few for single cells. "
@@ -70,10 +79,9 @@ def choose_cells(matrix: Matrix, sample: np.ndarray, rules: Rules, seed: int) ->
     note(f"Kept {(verdict == KEPT).sum():,} of {len(cells):,} cells. Removed {listing(removed)}.")
     if lost := sorted(set(sample) - set(sample[verdict == KEPT])):
         warn(f"No cell is left of {listing(lost)}.")
-    order = pd.unique(sample)
     return cells.assign(
         doublet_score=scores,
-        sample=pd.Categorical(sample, order),
+        sample=libraries,
         verdict=pd.Categorical(verdict, [KEPT, *FILTERS]),
     ).set_axis(pd.Index(matrix.rows, dtype=object))
 

@@ -72,6 +72,8 @@ def plot_ranking(prepared: "AnnData") -> Figure:
     label = "Summed Wasserstein distance" if by_change else "Variance"
     axes.set(xlabel="Rank", ylabel=label, xscale="log")
     axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.minorticks_off()
     axes.legend()
     return figure
 

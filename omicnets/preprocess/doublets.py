@@ -49,6 +49,9 @@ def _scrublet(counts: Any, seed: int) -> np.ndarray:
             data,
             threshold=1,  # the caller has its own: the automatic one can land far too high
             n_prin_comps=min(_COMPONENTS, counts.shape[1] // 20),
+            # Those left by quality control are no deeper than one cell. Deeper simulated ones would
+            # be less noisy, and so the nearest neighbours of every cell.
+            synthetic_doublet_umi_subsampling=0.5,
             use_approx_neighbors=False,
             random_state=seed % 2**32,
             verbose=False,
