@@ -81,7 +81,8 @@ def run(scratch: Path) -> Rows:
     (scratch / "brca.toml").write_text("\n".join(lines))
     for name in ("run", "rerun"):
         command = ["midne", "run", "brca.toml"]
-        yield {"step": name, **run_command(command, scratch, scratch / "brca", str(scratch))}
+        costs = run_command(command, scratch, scratch / "brca", str(scratch), afresh=name == "run")
+        yield {"step": name, **costs}
 
 
 def in_scipy(matrix: sparse.csr_array, start: np.ndarray, restart: float) -> np.ndarray:

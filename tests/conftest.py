@@ -4,12 +4,18 @@ from pathlib import Path
 import jax
 import pytest
 
+from omicnets.commands import _QUICK_GPU_COMPILING
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Keep commands from caching compiled programs in the home folder."""
+    """Let calls and commands share their compiled programs, outside the home folder."""
+    cache = tmp_path_factory.mktemp("cache")
+    (cache / "omicnets").mkdir()
+    jax.config.update("jax_compilation_cache_dir", str(cache / "omicnets"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_CACHE_HOME", str(cache))
+        patch.setenv("XLA_FLAGS", _QUICK_GPU_COMPILING)  # they are part of a program's key
         yield
 
 

@@ -24,6 +24,7 @@ def test_an_experiment_writes_its_table_and_figure(tmp_path):
     [
         "benchmark.py",
         "beeline.py",
+        "large.py",
         "sensitivity.py",
         "pgrn_accuracy.py",
         "pgrn_speed.py",

@@ -15,6 +15,7 @@ from omicnets.progress import counting
 _FEWEST_CELLS = 100
 _MOST_CELLS = 4_000  # at a time: the search for neighbours grows with their square
 _COMPONENTS = 30
+_NEIGHBOURS = 30  # Scrublet's own number falls with the cells, and the highest score with it
 _FEWEST_CELLS_A_GENE = _FEWEST_GENES_A_CELL = 3  # Scrublet drops the rest, and loses its places
 
 
@@ -52,6 +53,7 @@ def _scrublet(counts: Any, seed: int) -> np.ndarray:
             # Those left by quality control are no deeper than one cell. Deeper simulated ones would
             # be less noisy, and so the nearest neighbours of every cell.
             synthetic_doublet_umi_subsampling=0.5,
+            n_neighbors=_NEIGHBOURS,
             use_approx_neighbors=False,
             random_state=seed % 2**32,
             verbose=False,

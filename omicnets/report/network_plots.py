@@ -1,5 +1,7 @@
 """Figures of any network."""
 
+from collections.abc import Collection
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -28,8 +30,11 @@ Places = dict[str, np.ndarray]
 
 
 @styled
-def plot_network(network: Network) -> Figure:
-    """Draw every edge of a network, so threshold it first. Wider edges score higher."""
+def plot_network(network: Network, mark: Collection[str] = ()) -> Figure:
+    """Draw every edge of a network, so threshold it first, with these names in bold.
+
+    Wider edges score higher. In a large network, larger nodes have more edges.
+    """
     edges = network.edges
     graph = nx.Graph(list(zip(edges["source"], edges["target"], strict=True)))
     small = len(graph) <= _MOST_ON_A_CIRCLE
@@ -45,21 +50,22 @@ def plot_network(network: Network) -> Figure:
     kinds |= {s: k for s, k in zip(edges["source"], edges["kind"], strict=True) if k in _MARKERS}
     places = _around_a_circle(graph) if small else _packed_components(graph)
     radius = 11 if small else float(np.clip(50 / np.sqrt(len(graph)), 2, 8))  # in points
-    _draw_edges(axes, edges, places, radius)
+    typical = np.median([degree for _, degree in graph.degree])
+    radii = {
+        n: radius * (1 if small else np.clip(d / typical, 0.5, 9) ** 0.4) for n, d in graph.degree
+    }
+    _draw_edges(axes, edges, places, radii)
     for kind, marker in _MARKERS.items():
-        if members := [places[name] for name in graph if kinds[name] == kind]:
-            x, y = np.transpose(members)
-            axes.plot(
-                x,
-                y,
-                marker,
-                markersize=radius * (2 if kind == "gene" else 1.7),
-                color=KIND_COLOURS[kind],
-            )
+        if members := [name for name in graph if kinds[name] == kind]:
+            x, y = np.transpose([places[name] for name in members])
+            widths = np.array([radii[name] for name in members]) * (2 if kind == "gene" else 1.7)
+            axes.scatter(x, y, widths**2, KIND_COLOURS[kind], marker=marker, zorder=2)
     hubs = sorted(graph, key=lambda name: -graph.degree[name])
-    for name in hubs if len(hubs) <= _MOST_LABELLED else hubs[: _MOST_LABELLED // 2]:
+    hubs = hubs if len(hubs) <= _MOST_LABELLED else hubs[: _MOST_LABELLED // 2]
+    for name in dict.fromkeys([*hubs, *filter(graph.has_node, mark)]):
         outward = places[name] if small else np.array([0, 1])
-        _label(axes, name, places[name], outward * (radius + 1 + 3 * small), 12 if small else 8)
+        offset, bold = outward * (radii[name] + 1 + 3 * small), name in mark
+        _label(axes, name, places[name], offset, 12 if small or bold else 8, bold)
     handles = [
         Line2D([], [], marker=marker, color=KIND_COLOURS[kind], linestyle="", label=kind)
         for kind, marker in _MARKERS.items()
@@ -73,7 +79,8 @@ def plot_network(network: Network) -> Figure:
     return figure
 
 
-def _draw_edges(axes: Axes, edges: pd.DataFrame, places: Places, radius: float) -> None:
+def _draw_edges(axes: Axes, edges: pd.DataFrame, places: Places, radii: dict[str, float]) -> None:
+    radius = float(np.median(list(radii.values())))
     strength = (edges["score"] / max(edges["score"].max(), 1e-12)).clip(0, 1)
     for edge, share in zip(edges.itertuples(), strength, strict=True):
         _, colour, tip = _EFFECTS[edge.sign]
@@ -83,8 +90,8 @@ def _draw_edges(axes: Axes, edges: pd.DataFrame, places: Places, radius: float) 
             arrowstyle=tip,
             connectionstyle="arc3,rad=0.16",
             mutation_scale=3 + 1.2 * radius,
-            shrinkA=radius,
-            shrinkB=1.4 * radius,
+            shrinkA=radii[edge.source],
+            shrinkB=radii[edge.target] + 0.4 * radius,
             color=colour,
             linewidth=0.4 + radius / 5 * share**2,
             alpha=0.35 + 0.6 * share,
@@ -93,7 +100,9 @@ def _draw_edges(axes: Axes, edges: pd.DataFrame, places: Places, radius: float) 
         axes.add_artist(arrow)
 
 
-def _label(axes: Axes, name: str, place: np.ndarray, offset: np.ndarray, size: float) -> None:
+def _label(
+    axes: Axes, name: str, place: np.ndarray, offset: np.ndarray, size: float, bold: bool
+) -> None:
     across, up = np.sign(np.round(offset / np.hypot(*offset))).astype(int)
     axes.annotate(
         shortened(name, 18),
@@ -103,6 +112,7 @@ def _label(axes: Axes, name: str, place: np.ndarray, offset: np.ndarray, size: f
         ha=("center", "left", "right")[across],
         va=("center", "bottom", "top")[up],
         fontsize=size,
+        fontweight="bold" if bold else "normal",
         path_effects=[withStroke(linewidth=2.5, foreground="white")],
     )
 

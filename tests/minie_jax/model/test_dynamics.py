@@ -4,6 +4,7 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.stats import multivariate_normal
 
+from minie_jax.model.candidates import candidate_products, paired_levels
 from minie_jax.model.dynamics import EMPTY, increments, log_density, log_likelihood
 from minie_jax.model.grid import Grid
 from minie_jax.model.increments import by_features, exactly, kernel_features
@@ -136,3 +137,14 @@ def test_a_knocked_out_gene_is_off_as_a_regulator_and_as_an_enzyme(small_target)
     first, second = grid.middle(genes[0]), grid.middle(np.where(knocked_out[1], -1, genes[1]))
     expected = [first, second, 2 * first + 3 * second + 1]
     np.testing.assert_allclose(regulators.levels(grid, genes, 0.0), expected, atol=1e-9)
+
+
+def test_paired_candidates_give_the_products_of_the_direct_way(small_target):
+    grid, inputs, target = small_target.arrays()
+    parameters = jnp.log(jnp.array([3.0, 0.2, 1e-3, 1.0, 0.01, 1.5, 1.2]))
+    u = increments(grid, inputs, target, small_target.wiring([0]), parameters)
+    direct, paired = (
+        candidate_products(grid, u, inputs.levels, pairs, 1.3)[1]
+        for pairs in (None, paired_levels(inputs.levels))
+    )
+    np.testing.assert_allclose(paired, direct, rtol=1e-9)

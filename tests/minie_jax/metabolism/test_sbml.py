@@ -1,0 +1,129 @@
+import gzip
+
+import pandas as pd
+import pytest
+
+from minie_jax.metabolism.reactions import read_reactions
+from omicnets import InputError
+from omicnets.notes import keep_notes
+
+SPECIES = {
+    "M_glc__D_c": ("D-Glucose", "kegg.compound/C00031"),
+    "M_glc__D_e": ("D-Glucose", "kegg.compound/C00031"),
+    "M_g6p_c": ("Glucose 6-phosphate", "hmdb/HMDB01401"),
+    "M_lac__L_c": ("L-Lactate", "chebi/CHEBI:16651"),
+    "M_lac__D_c": ("D-Lactate", "chebi/CHEBI:16004"),
+    "M_pyr_c": ("Pyruvate", "kegg.compound/C00022"),
+    "M_atp_c": ("ATP", "bigg.metabolite/atp"),
+    "M_adp_c": ("ADP", "bigg.metabolite/adp"),
+}
+REACTIONS = {
+    "HK1": ["M_glc__D_c", "M_atp_c", "M_g6p_c", "M_adp_c"],
+    "SLC2A1": ["M_glc__D_e", "M_glc__D_c"],
+    "LDHA": ["M_pyr_c", "M_lac__L_c"],
+    "LDHD": ["M_pyr_c", "M_lac__D_c"],
+    "ATP5A": ["M_adp_c", "M_atp_c"],
+}
+
+
+def model_text(in_notes=False):
+    species = "".join(
+        f'<species id="{own}" name="{name}" compartment="{own[-1]}"><annotation>'
+        f'<rdf:li rdf:resource="https://identifiers.org/{link}"/></annotation></species>'
+        for own, (name, link) in SPECIES.items()
+    )
+    reactions = "".join(
+        "<reaction>"
+        + "".join(f'<speciesReference species="{own}"/>' for own in members)
+        + (
+            f"<notes><p>GENE_ASSOCIATION: ({gene} or other)</p></notes>"
+            if in_notes
+            else f'<fbc:geneProductRef fbc:geneProduct="G_b{number}"/>'
+        )
+        + "</reaction>"
+        for number, (gene, members) in enumerate(REACTIONS.items())
+    )
+    genes = "".join(
+        f'<fbc:geneProduct fbc:id="G_b{number}" fbc:label="{gene}"/>'
+        for number, gene in enumerate(REACTIONS)
+    )
+    return (
+        '<sbml xmlns="urn:sbml" xmlns:fbc="urn:fbc" xmlns:rdf="urn:rdf">'
+        f"<model>{species}{reactions}{'' if in_notes else genes}</model></sbml>"
+    )
+
+
+@pytest.fixture
+def model(tmp_path):
+    (tmp_path / "model.xml.gz").write_bytes(gzip.compress(model_text().encode()))
+    return tmp_path / "model.xml.gz"
+
+
+def pairs(links):
+    return set(links["source"] + ">" + links["target"])
+
+
+@pytest.mark.parametrize("in_notes", [False, True])
+def test_enzymes_and_partners_feed_a_metabolite_but_currency_does_not(tmp_path, in_notes):
+    (tmp_path / "model.sbml").write_text(model_text(in_notes))
+    names = ["glucose", "Glucose-6-Phosphate", "ATP", "Lactic acid", "Lactate"]
+    links, _ = read_reactions(tmp_path / "model.sbml", ["Hk1", *list(REACTIONS)[1:]], names)
+    assert pairs(links) == {
+        *("Hk1>glucose", "SLC2A1>glucose", "Glucose-6-Phosphate>glucose"),
+        *("Hk1>Glucose-6-Phosphate", "glucose>Glucose-6-Phosphate"),
+        *("ATP5A>ATP", "LDHA>Lactic acid", "LDHA>Lactate"),
+    }
+
+
+def test_each_kind_of_id_finds_its_compound(model):
+    ids = pd.DataFrame(
+        {
+            "Metabolite": ["a", "b", "c", "d", "e"],
+            "KEGG ID": ["C00031", None, None, None, "C00022; C00031"],
+            "hmdb": [None, "HMDB0001401", None, None, None],
+            "chebi": [None, None, 16004, None, None],
+            "bigg": [None, None, None, "pyr_c", None],
+            "class": "Pyruvate",
+        }
+    )
+    genes = pd.DataFrame({"locus": ["b0", "b3"], "gene": ["glk", "dld"]})
+    links, matches = read_reactions(
+        model, ["glk", "dld"], list("abcde"), metabolite_ids=ids, gene_ids=genes
+    )
+    assert matches["model_id"].tolist() == ["glc__D", "g6p", "lac__D", "pyr", "glc__D; pyr"]
+    assert {"glk>a", "glk>b", "dld>c", "dld>d"} <= pairs(links)
+
+
+def test_the_table_of_matches_lists_the_rest_and_corrects_them(model):
+    names = ["Glucose", "Lactate", "Pyruvat", "ATP"]
+    with keep_notes(quiet=True) as notes:
+        _, matches = read_reactions(model, list(REACTIONS), names)
+    assert "3 of 4 metabolites matched. These follow their measurements: Pyruvat." in notes[0].text
+    assert matches.loc[2, "near_matches"] == "Pyruvate (pyr)"
+    matches["model_id"] = ["glc__D", "lac__D", "pyr", "none"]
+    _, corrected = read_reactions(model, list(REACTIONS), names, metabolite_ids=matches)
+    assert corrected["model_name"].tolist() == ["D-Glucose", "D-Lactate", "Pyruvate", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(model_text()[:-30], "cannot be read"), ("", "cannot be read"), ("<a/>", "no reactions")],
+)
+def test_a_damaged_model_is_refused(tmp_path, text, message):
+    (tmp_path / "model.xml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_reactions(tmp_path / "model.xml", ["HK1"], ["Glucose"])
+
+
+def test_the_real_metabolites_are_found_in_human_gem(outside_data):
+    ids = outside_data / "pink1" / "metabolite_names.tsv"
+    names = sorted(set(pd.read_csv(ids, sep="\t")["metabolite"]))
+    links, matches = read_reactions(
+        outside_data / "human-gem" / "Human-GEM.xml.gz",
+        ["LDHA", "ENSG00000146701.12", "TP53"],
+        names,
+        metabolite_ids=ids,
+    )
+    assert (matches["model_id"] != "").sum() >= 97
+    assert {"LDHA>Lactate", "ENSG00000146701.12>Malate", "Fumarate>Malate"} <= pairs(links)
+    assert not {"LDHA>NADH", "Citric acid>Citrate"} & pairs(links)
