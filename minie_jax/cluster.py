@@ -1,6 +1,8 @@
 """Running the shards of an inference as a Slurm job array, through submitit."""
 
 import shutil
+import subprocess
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +20,7 @@ from omicnets.io.rows import PathLike
 
 _MOST_REQUEUES = 50
 _WARNING_SECONDS = 20  # a job saves as it goes, so it only needs the time to requeue itself
+_POLLING_SECONDS = 10
 _LOCAL_MINUTES = 10**6
 
 
@@ -27,15 +30,26 @@ class Submission:
 
     out: Path
     jobs: list[Any]  # submitit's
+    on_slurm: bool
 
     def wait(self) -> None:
         """Wait for the result, which `minie_jax.load(out)` then reads."""
+        # submitit would ask sacct, which not every cluster has.
+        while self.on_slurm and _is_queued(self.jobs[-1].job_id):
+            time.sleep(_POLLING_SECONDS)
         for job in self.jobs:
-            if (fault := job.exception()) is not None:
+            vanished = self.on_slurm and not job.paths.result_pickle.exists()
+            if vanished or job.exception() is not None:
                 raise InputError(
-                    f"Job {job.job_id} failed: see {job.paths.stderr}. "
+                    f"Job {job.job_id} failed or was cancelled: see {job.paths.stderr}. "
                     "The same command goes on from the shards' checkpoints."
-                ) from fault
+                )
+
+
+def _is_queued(job: str) -> bool:
+    """Ask Slurm. If it does not answer, the job may still be there."""
+    asked = subprocess.run(["squeue", "-h", "-j", job], capture_output=True, text=True, check=False)
+    return bool(asked.stdout.strip() or (asked.returncode and "Invalid job id" not in asked.stderr))
 
 
 def submit(
@@ -104,13 +118,13 @@ def submit(
     try:
         jobs = executor.map_array(task, range(1, shards + 1))
         if local:
-            Submission(out, jobs).wait()
+            Submission(out, jobs, on_slurm=False).wait()
         after = "afterok:" + jobs[0].job_id.partition("_")[0]
         waiting = {"dependency": after, "kill-on-invalid-dep": "yes"}
         executor.update_parameters(slurm_additional_parameters={**(sbatch or {}), **waiting})
-        return Submission(out, [*jobs, executor.submit(task, None)])
+        return Submission(out, [*jobs, executor.submit(task, None)], on_slurm=not local)
     except submitit.core.utils.FailedJobError as fault:
-        raise InputError(f"Slurm refused the job: {str(fault).strip()}") from fault
+        raise InputError(f"Slurm refused the job: {str(fault).strip().splitlines()[0]}") from fault
 
 
 @dataclass(frozen=True)
