@@ -88,7 +88,7 @@ def prepare(out: Path, scratch: Path) -> Rows:
 
 
 def kernel(out: Path, scratch: Path) -> Rows:
-    """Set the product that scores all candidates beside the best that BLAS reaches on one core."""
+    """Set the product that scores all candidates beside large ones, which show a core's peak."""
     import jax
     from threadpoolctl import threadpool_limits
 
@@ -96,9 +96,11 @@ def kernel(out: Path, scratch: Path) -> Rows:
     pairs, targets, square = (random.random(s) for s in [(3 * 614, 465), (465, 63), (2048, 2048)])
     with jax.enable_x64(True), threadpool_limits(1):
         placed, product = jax.device_put((pairs, targets)), jax.jit(lambda a, b: a @ b)
+        large = jax.device_put(square)
         work = {
             "candidates": (lambda: product(*placed).block_until_ready(), 2 * pairs.size * 63),
-            "peak": (lambda: square @ square, 2 * 2048**3),
+            "square, by XLA": (lambda: product(large, large).block_until_ready(), 2 * 2048**3),
+            "square, by BLAS": (lambda: square @ square, 2 * 2048**3),
         }
         for name, (call, operations) in work.items():
             seconds = min(timeit.repeat(call, number=1, repeat=20))
