@@ -25,5 +25,5 @@ lint: install
 
 # Pins hold for every supported Python. Add --upgrade to move them all.
 pins: install
-	$(BIN)/uv pip compile pyproject.toml --extra cluster --extra dev --universal --python-version 3.11 \
-		--no-header --no-annotate --quiet --output-file requirements.txt
+	$(BIN)/uv pip compile pyproject.toml --extra app --extra cluster --extra dev --universal \
+		--python-version 3.11 --no-header --no-annotate --quiet --output-file requirements.txt

@@ -1,9 +1,12 @@
 from . import plots as plots
 from .clusters import cluster as cluster
+from .demo import write_demo as write_demo
 from .drugs import rank_drugs as rank_drugs
 from .embedding import embed as embed
 from .enrichment import enrich as enrich
+from .layers.filtering import filter_edges as filter_edges
 from .layers.inference import layer as layer
+from .layers.inference import preprocess as preprocess
 from .pipeline import run as run
 from .projection import project as project
 from .study import Study as Study

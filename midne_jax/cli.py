@@ -20,6 +20,7 @@ from omicnets.commands import (
     new_app,
     parse_pairs,
 )
+from omicnets.errors import require_extra
 from omicnets.names import require_unique
 
 if TYPE_CHECKING:
@@ -52,6 +53,9 @@ def layer(
         int | None, _option("Keep each gene's best few.", f"{options.NEIGHBOURS}; paper: all")
     ] = None,
     alpha: Annotated[float, typer.Option(help="The error rate over all pairs.")] = options.ALPHA,
+    correction: Annotated[
+        options.Correction | None, _option("For the many pairs.", "fdr; for events, bonferroni")
+    ] = None,
     correlation: Annotated[
         options.Correlation | None, _option("For expression or protein.", "by --kind")
     ] = None,
@@ -69,6 +73,7 @@ def layer(
             "recognised",
         ),
     ] = None,
+    genes: Annotated[Path | None, file_option("The genes to use, if not all.")] = None,
     positions: Annotated[Path | None, file_option("gene, arm: drops pairs on one arm.")] = None,
     features_in: Annotated[
         Literal["rows", "columns"] | None, _option("Where the genes are.", "rows")
@@ -85,11 +90,13 @@ def layer(
             preset=preset,
             neighbours=neighbours,
             alpha=alpha,
+            correction=correction,
             correlation=correlation,
             min_correlation=min_correlation,
             threshold=threshold,
             min_together=min_together,
             scale=scale,
+            genes=genes,
             positions=positions,
             features_in=features_in,
             out=out,
@@ -129,6 +136,9 @@ def walk(
     tau: Annotated[
         str | None, _option("τ: the layers' shares of a restart, as A,B,..", "equal")
     ] = None,
+    jumps: Annotated[
+        str | None, _option("Each layer's shares of jumps to the others: 0,1,1;3,0,1;..", "even")
+    ] = None,
     weighted: Annotated[
         bool | None,
         _option("Take heavier edges more often.", "weighted", "--weighted/--unweighted"),
@@ -157,6 +167,7 @@ def walk(
             delta=delta,
             lambda_=lambda_,
             tau=tau,
+            jumps=jumps,
             weighted=weighted,
             coupling=coupling,
             aggregate=aggregate,
@@ -329,8 +340,14 @@ def explain(
 def drugs(
     folder: Folder,
     genes: Annotated[
-        list[str], typer.Argument(help="Names, or one file of gene and perhaps weight.")
+        list[str],
+        typer.Argument(help="Names; a file of gene and perhaps weight; or minie's result."),
     ],
+    source: Annotated[
+        str | None,
+        _option("The regulator in that result whose targets to take.", "its perturbation"),
+    ] = None,
+    threshold: Annotated[float, typer.Option(help="Their lowest score.")] = options.LIKELY,
     permutations: Annotated[int, typer.Option(help="Random sets.")] = options.PERMUTATIONS,
     out: Copy = None,
     seed: Seed = 0,
@@ -338,9 +355,13 @@ def drugs(
     quiet: Quiet = False,
 ) -> None:
     """Rank the drugs for a set of genes, against random sets of the same degrees."""
-    source = Path(genes[0]) if len(genes) == 1 and Path(genes[0]).is_file() else genes
-    with _opened(folder, out, force, quiet, source) as study:
-        _deliver(study.drugs(genes=source, permutations=permutations, seed=seed), out, _SHOWN)
+    path = Path(genes[0])
+    given = path if len(genes) == 1 and (path.is_file() or (path / "edges.tsv").exists()) else genes
+    with _opened(folder, out, force, quiet, given) as study:
+        table = study.drugs(
+            genes=given, source=source, threshold=threshold, permutations=permutations, seed=seed
+        )
+        _deliver(table, out, _SHOWN)
 
 
 @app.command()
@@ -355,6 +376,28 @@ def run(
     with jax_command():
         study = midne_jax.run(project, out=out, seed=seed, force=force, quiet=quiet)
     _point_to(study.folder, quiet)
+
+
+@app.command("app")
+def explorer(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="DIR", help="A finished run.  [default: the demo]")
+    ] = None,
+    port: Annotated[int, typer.Option(help="The port to listen on.")] = 8000,
+    host: Annotated[
+        str, typer.Option(help="The address. Any but this machine's own lets others in.")
+    ] = "127.0.0.1",
+    max_upload: Annotated[
+        int, typer.Option(metavar="MB", help="The largest file.")
+    ] = options.MAX_UPLOAD_MB,
+) -> None:
+    """Go from uploads to a map, and explore it, in a browser."""
+    with jax_command():
+        for module in ("shiny", "plotly"):
+            require_extra(module, "app")
+        from midne_jax.app.serving import serve
+
+        serve(folder, host=host, port=port, max_upload=max_upload)
 
 
 @app.command()

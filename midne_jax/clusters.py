@@ -66,9 +66,10 @@ def cluster(
         raise InputError(f"{method} has no use for {listing(unused)}. Drop it.")
     if clusters is not None and height is not None:
         raise InputError("Cut the tree by --clusters or by --height, not both.")
-    is_map = isinstance(source, pd.DataFrame) and "dim1" in source
-    table = source if is_map else as_points(source, require_seed(seed))
-    points = table.to_numpy(dtype=np.float32)  # type: ignore[union-attr]
+    if height is not None:
+        require_number("--height", height, least=0, most=1e9)
+    table = points_of(source, seed)
+    points = table.to_numpy(dtype=np.float32)
     if clusters is None:
         clusters = int(np.clip(len(points) // _NODES_A_CLUSTER, 2, CLUSTERS))
     clusters = require_whole_number("--clusters", clusters, least=1, most=len(points))
@@ -78,7 +79,9 @@ def cluster(
                 clusters, n_init=3, random_state=require_seed(seed) % 2**32
             ).fit_predict(points)
         elif method == "hierarchical":
-            labels = _cut_tree(points, clusters, height, np.random.default_rng(require_seed(seed)))
+            tree, leaf = link(points, seed)
+            cut = (clusters, "maxclust") if height is None else (height, "distance")
+            labels = hierarchy.fcluster(tree, *cut)[leaf]
         else:
             core = require_whole_number(
                 "--min-points", _MIN_POINTS if min_points is None else min_points, least=2
@@ -95,20 +98,21 @@ def cluster(
         .value_counts(sort=False)
         .sort_values(ascending=False, kind="stable")
     )
-    return pd.Series(by_size.index.get_indexer(labels) + 1, table.index, name="cluster")  # type: ignore[union-attr]
+    return pd.Series(by_size.index.get_indexer(labels) + 1, table.index, name="cluster")
 
 
-def _cut_tree(
-    points: np.ndarray, clusters: int, height: float | None, random: np.random.Generator
-) -> np.ndarray:
+def points_of(source: Walk | pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Give the points whose distances count: a map's own, or else unit vectors."""
+    is_map = isinstance(source, pd.DataFrame) and "dim1" in source
+    return source if is_map else as_points(source, require_seed(seed))  # type: ignore[return-value]
+
+
+def link(points: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Give SciPy's tree of complete linkage, and each point's leaf."""
     from sklearn.metrics import pairwise_distances_argmin
 
-    if height is not None:
-        require_number("--height", height, least=0, most=1e9)
-    linked, leaf = points, np.arange(len(points))
-    if len(points) > _MOST_LINKED:
-        note(f"The tree is of {_MOST_LINKED:,} random nodes, and the others join their nearest.")
-        linked = random.choice(points, _MOST_LINKED, replace=False)
-        leaf = pairwise_distances_argmin(points, linked)
-    cut = (clusters, "maxclust") if height is None else (height, "distance")
-    return hierarchy.fcluster(hierarchy.complete(linked), *cut)[leaf]
+    if len(points) <= _MOST_LINKED:
+        return hierarchy.complete(points), np.arange(len(points))
+    note(f"The tree is of {_MOST_LINKED:,} random nodes, and the others join their nearest.")
+    linked = np.random.default_rng(require_seed(seed)).choice(points, _MOST_LINKED, replace=False)
+    return hierarchy.complete(linked), pairwise_distances_argmin(points, linked)

@@ -10,16 +10,17 @@ from scipy import sparse
 
 from midne_jax.diffusion import Walker
 from midne_jax.multiplex import Multiplex
-from midne_jax.options import PERMUTATIONS
+from midne_jax.options import LIKELY, PERMUTATIONS
 from midne_jax.walks import Walk
 from omicnets.errors import InputError, require_seed, require_whole_number
 from omicnets.io.name_lists import read_weighted_names
-from omicnets.io.tables import TableSource
+from omicnets.io.rows import read_rows
 from omicnets.names import match_names
-from omicnets.notes import keep_notes
+from omicnets.network import Network, NetworkSource
+from omicnets.notes import counted, keep_notes, note
 from omicnets.stats import false_discovery_rates, significant
 
-GeneWeights: TypeAlias = TableSource | pd.Series | Mapping[str, float] | Iterable[str]
+GeneWeights: TypeAlias = NetworkSource | pd.Series | Mapping[str, float] | Iterable[str]
 
 _GENES_A_BIN, _MOST_BINS = 50, 100
 _SETS_AT_ONCE = 1_000
@@ -29,6 +30,8 @@ def rank_drugs(
     walk: Walk,
     genes: GeneWeights,
     *,
+    source: str | None = None,
+    threshold: float = LIKELY,
     permutations: int = PERMUTATIONS,
     seed: int = 0,
     quiet: bool = False,
@@ -41,6 +44,9 @@ def rank_drugs(
         Any walk of a network with drugs.
     genes
         Names, weights by name, or a table of `gene` and perhaps `weight`. Weights count by size.
+        Or a result of minie, or its `edges.tsv`, for the targets of its perturbation.
+    source, threshold
+        In such a network: the regulator whose targets to take, and their lowest score.
     permutations
         The random sets. Each gene is replaced by one of about its degree, which takes its weight.
 
@@ -55,7 +61,7 @@ def rank_drugs(
         raise InputError("The network has no drugs. Walk again with --drugs.")
     with keep_notes(quiet=quiet):
         origin = str(genes) if isinstance(genes, str | os.PathLike) else "The set"
-        weights = abs(read_weighted_names(genes))
+        weights = abs(_read_set(genes, source, threshold))
         spelling = match_names(weights.index, multiplex.genes, what="genes", origin=origin)
         weights = weights.groupby(spelling).mean().loc[lambda sizes: sizes > 0]
         if weights.empty:
@@ -77,6 +83,20 @@ def rank_drugs(
         ", ".join(weights.index[hit]) for hit in multiplex.targets[own].T.toarray() > 0
     ]
     return table.sort_values(["p_value", "z"], ascending=[True, False], ignore_index=True)
+
+
+def _read_set(genes: Any, source: str | None, threshold: float) -> pd.Series:
+    genes, header = Network.file_of(genes), list[Any]()
+    if isinstance(genes, str | os.PathLike | pd.DataFrame):
+        header = list(genes) if isinstance(genes, pd.DataFrame) else next(read_rows(genes)).cells
+    is_edge_list = {"source", "target"} <= {str(title).strip().casefold() for title in header}
+    if is_edge_list or isinstance(getattr(genes, "network", genes), Network):
+        targets = Network.of(genes).targets_of(source, threshold)
+        note(f"Took {counted(len(targets), 'target')}, weighted by their scores.")
+        return targets
+    if source is not None:
+        raise InputError("--source picks targets from a network. Give its edges.tsv, or drop it.")
+    return read_weighted_names(genes)
 
 
 def degrees(multiplex: Multiplex) -> np.ndarray:

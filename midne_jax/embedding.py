@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pandas as pd
+from scipy import sparse
 
 from midne_jax.options import DIMENSIONS, EPOCHS, TOP
 from midne_jax.walks import Walk
@@ -31,7 +32,7 @@ class Contexts(NamedTuple):
 
 
 def embed(
-    walk: Walk,
+    walk: Walk | pd.DataFrame,
     *,
     dimensions: int = DIMENSIONS,
     epochs: int = EPOCHS,
@@ -39,6 +40,8 @@ def embed(
     quiet: bool = False,
 ) -> pd.DataFrame:
     """Embed a walk from every node, giving nodes by dimensions. Each row has a length of 1.
+
+    A table of similarities, with a row for each seed and the same names across, will do too.
 
     Parameters
     ----------
@@ -66,12 +69,14 @@ def embed(
             vectors.block_until_ready()
     # A vector's length mostly tells its node's degree, and would blur distances.
     unit = np.asarray(vectors) / np.linalg.norm(vectors, axis=1, keepdims=True)
-    return pd.DataFrame(unit, pd.Index(walk.multiplex.nodes, name="node"))
+    return pd.DataFrame(
+        unit, pd.Index(walk.multiplex.nodes if isinstance(walk, Walk) else walk.index, name="node")
+    )
 
 
-def contexts_of(walk: Walk) -> Contexts:
+def contexts_of(walk: Walk | pd.DataFrame) -> Contexts:
     """Keep each node's best 300 others or, in a small network, the best 15% of the nodes."""
-    profiles = walk.profiles()
+    profiles = walk.profiles() if isinstance(walk, Walk) else _profiles(walk)
     nodes = profiles.shape[0]
     if nodes < _FEWEST_NODES:
         raise InputError(f"An embedding needs {_FEWEST_NODES} nodes, and the network has {nodes}.")
@@ -83,6 +88,19 @@ def contexts_of(walk: Walk) -> Contexts:
     # A node that was never reached is no neighbour. It stands in the list as the node itself.
     best = np.where(chances > 0, best, np.arange(nodes)[:, None]).astype(np.int32)
     return Contexts(best, cumulative / np.maximum(cumulative[:, -1:], 1e-30))
+
+
+def _profiles(similarity: pd.DataFrame) -> sparse.csr_array:
+    """Keep each row's best others, best first, as a walk does."""
+    if similarity.index.has_duplicates or sorted(similarity.index) != sorted(similarity.columns):
+        raise InputError("A similarity matrix needs the same names, once each, down and across.")
+    scores, count = similarity[similarity.index].to_numpy(np.float32, copy=True), len(similarity)
+    np.fill_diagonal(scores, 0)
+    if not (scores >= 0).all():
+        raise InputError("The similarities have gaps or negative values. Give scores of 0 or more.")
+    values, best = map(np.array, jax.lax.top_k(scores, min(TOP, count)))
+    starts = np.arange(count + 1) * best.shape[1]
+    return sparse.csr_array((values.ravel(), best.ravel(), starts), (count, count))
 
 
 def negatives(nodes: int) -> int:

@@ -1,9 +1,9 @@
 """Layers of genes, and the drugs that join them, read and matched by name."""
 
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from omicnets.errors import InputError, listing
 from omicnets.io.edges import EdgeList
 from omicnets.io.tables import TableSource, load_table
 from omicnets.names import match_name, pair_names, warn_of_dates, with_near_matches
-from omicnets.network import EDGES_FILE
+from omicnets.network import Network, NetworkSource
 from omicnets.notes import counted, note, warn
 
 _BEST_REGULATORS = 5
@@ -92,7 +92,7 @@ class _Edges:
 
 
 def read_multiplex(
-    layers: Mapping[str, TableSource],
+    layers: Mapping[str, NetworkSource],
     *,
     directed: Collection[str],
     drugs: TableSource | None,
@@ -116,11 +116,11 @@ def read_multiplex(
     return Multiplex(genes, matrices, *_read_drugs(drugs, drug_side, genes))
 
 
-def _read_edges(source: TableSource, role: str, directed: bool) -> _Edges:
+def _read_edges(source: NetworkSource, role: str, directed: bool) -> _Edges:
     """Read an edge list. A weight counts by its size; self-loops and weights of 0 are dropped."""
-    if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
-        source = Path(source, EDGES_FILE)
-    given = EdgeList(source, role)
+    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        source = Network.of(source).edges
+    given = EdgeList(Network.file_of(source), role)
     are_shares = None not in map(given.table.find, ("share", "p_value"))
     weights = given.values(*["share"] * are_shares, "weight", "score", "edgeweight", "importance")
     edges = pd.DataFrame({"source": given.sources, "target": given.targets})

@@ -1,6 +1,7 @@
 """Choices, defaults and limits. Light to import, so that --help is quick."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal, get_args
@@ -11,11 +12,13 @@ from omicnets.presets import from_preset
 Preset = Literal["default", "paper"]
 Kind = Literal["expression", "protein", "methylation", "amplification", "deletion", "binary"]
 Correlation = Literal["pearson", "spearman"]
+Correction = Literal["fdr", "bonferroni", "none"]
 Coupling = Literal["same-gene", "neighbour"]
 Aggregate = Literal["sum", "mean", "geometric-mean"]
 Projection = Literal["umap", "pca", "tsne"]
 Clustering = Literal["kmeans", "hierarchical", "dbscan"]
 Points = Literal["embedding", "walk", "projection"]
+Shares = str | Iterable[float | str]
 
 ALPHA = 0.05
 NEIGHBOURS = 30
@@ -23,12 +26,14 @@ TOP = 300
 DIMENSIONS = 128
 EPOCHS = 300
 CLUSTERS = 50
+LIKELY = 0.5  # the score from which an inferred target is a seed
 PERMUTATIONS = 20_000  # few would leave no p-value small enough among thousands of drugs
 SMALLEST_SET, LARGEST_SET = 5, 500
 GPROFILER = "https://biit.cs.ut.ee/gprofiler"
 TIMEOUT = 60.0
 
 MAX_FEATURES, MAX_EDGES, MAX_SCORES = 60_000, 20_000_000, 50_000_000
+MAX_UPLOAD_MB = 2_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Steps:
     delta: float = 0.5
     lambda_: float = 0.5
     tau: tuple[float, ...] = ()  # a share for each layer
+    jumps: Sequence[Sequence[float]] = ()  # from each layer to each, if they are not even
     weighted: bool = True
     coupling: Coupling = "same-gene"
     aggregate: Aggregate = "sum"
@@ -48,7 +54,11 @@ PRESETS = {"default": Steps(), "paper": Steps(weighted=False)}
 
 
 def choose_steps(
-    preset: str, layers: int, tau: str | Sequence[float | str] | None, **given: object
+    preset: str,
+    layers: int,
+    tau: Shares | None,
+    jumps: str | Iterable[Shares] | None,
+    **given: object,
 ) -> Steps:
     """Override a preset's options, and check them."""
     steps = from_preset(PRESETS, preset, given)
@@ -60,19 +70,31 @@ def choose_steps(
         restart=require_number("--restart", steps.restart, least=0.01, most=0.999),
         delta=delta if layers > 1 else 0.0,
         lambda_=require_number("--lambda", steps.lambda_, least=0, most=1),
-        tau=_shares([1] * layers if tau is None else tau, layers),
+        tau=_shares([1] * layers if tau is None else tau, layers, "--tau"),
+        jumps=() if jumps is None else _jumps(jumps, layers),
         weighted=bool(steps.weighted),
     )
 
 
-def _shares(tau: str | Sequence[float | str], layers: int) -> tuple[float, ...]:
+def _jumps(jumps: str | Iterable[Shares], layers: int) -> tuple[tuple[float, ...], ...]:
+    rows = re.split(r"\s*[;\n]\s*", jumps.strip()) if isinstance(jumps, str) else jumps
+    matrix = tuple(_shares(row, layers, "A row of --jumps") for row in rows)
+    if len(matrix) != layers or any(row[at] for at, row in enumerate(matrix)):
+        raise InputError(
+            f"--jumps needs a row for each of the {layers} layers, separated by semicolons, and "
+            "0 from a layer to itself, as in 0,1,1;3,0,1;1,1,0."
+        )
+    return matrix
+
+
+def _shares(tau: Shares, layers: int, option: str) -> tuple[float, ...]:
     try:
         parts = [Fraction(str(part)) for part in (tau.split(",") if isinstance(tau, str) else tau)]
     except (TypeError, ValueError, ZeroDivisionError):
         parts = []
     if len(parts) != layers or min(parts) < 0 or not sum(parts):
         raise InputError(
-            f"--tau is {tau!r}. Give a share for each of the {layers} layers, in their order and "
-            "separated by commas, as in 0.5,0.25,0.25."
+            f"{option} is {tau!r}. Give a share for each of the {layers} layers, in their "
+            "order and separated by commas, as in 0.5,0.25,0.25."
         )
     return tuple(float(part / sum(parts)) for part in parts)

@@ -5,10 +5,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
+from scipy.cluster import hierarchy
 
-from omicnets.report.style import KIND_COLOURS, PAGE_WIDTH, styled
+from midne_jax.clusters import link, points_of
+from midne_jax.walks import Walk
+from omicnets.report.style import KIND_COLOURS, PAGE_WIDTH, panel_grid, series_colour, styled
 
 _MOST_LABELLED = 60
+_BRANCHES = 60
 
 
 @styled
@@ -37,4 +42,45 @@ def plot_map(projection: pd.DataFrame, clusters: pd.Series | None = None) -> Fig
             x[is_drug], y[is_drug], 1.5 * size, "#222222", marker="^", linewidths=0, label="drug"
         )
         figure.legend(loc="outside lower center", ncols=2, markerscale=(30 / size) ** 0.5)
+    return figure
+
+
+@styled
+def plot_layer(edges: pd.DataFrame) -> Figure:
+    """Draw the histograms of a layer's weights and of its genes' degrees."""
+    figure = panel_grid(2, columns=2, height=2.8)
+    weights, degrees = figure.axes
+    counts = pd.concat([edges["source"], edges["target"]]).value_counts()
+    step = -(-counts.max() // 60)
+    weights.hist(edges["weight"], 60, color=series_colour(0))
+    degrees.hist(
+        counts,
+        (np.arange(0, counts.max() + 2 * step, step) - 0.5).tolist(),
+        color=KIND_COLOURS["gene"],
+    )
+    weights.set(xlabel="Weight", ylabel="Edges", title=f"{len(edges):,} edges")
+    degrees.set(xlabel="Edges of a gene", ylabel="Genes", title=f"{len(counts):,} genes")
+    for axis in (weights.yaxis, degrees.yaxis, degrees.xaxis):
+        axis.set_major_locator(MaxNLocator(6, integer=True))
+    return figure
+
+
+@styled
+def plot_dendrogram(source: Walk | pd.DataFrame, seed: int = 0) -> Figure:
+    """Draw the top of the tree that hierarchical clustering cuts, with each branch's nodes."""
+    tree, leaf = link(points_of(source, seed).to_numpy(dtype=np.float32), seed)
+    branches, in_leaf = hierarchy.to_tree(tree, rd=True)[1], np.bincount(leaf)
+    figure = panel_grid(1, columns=1, height=3.5)
+    hierarchy.dendrogram(
+        tree,
+        _BRANCHES,
+        "lastp",
+        color_threshold=0,
+        above_threshold_color=series_colour(0),
+        leaf_label_func=lambda at: f"{in_leaf[branches[at].pre_order()].sum():,}",
+        leaf_rotation=90,
+        leaf_font_size=8,
+        ax=figure.axes[0],
+    )
+    figure.axes[0].set(xlabel="Nodes in each branch", ylabel="Height")
     return figure

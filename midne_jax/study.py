@@ -144,6 +144,11 @@ class Study:
         with self._files([REPORT]).write(self.record) as staged:
             write_text(staged / REPORT, render_report(self))
 
+    def __repr__(self) -> str:
+        """Show the size, and the steps that the folder holds."""
+        held = listing(["a walk", *self.record["steps"]])
+        return f"{self.record['summary']} {self.folder} has {held}."
+
     def _points(self, on: str | None) -> tuple[str, Walk | pd.DataFrame]:
         on = on or ("embedding" if self.has("embedding") else "walk")
         return on, self.walk if on == "walk" else self.read(on).drop(

@@ -20,6 +20,7 @@ class Transition(NamedTuple):
     along: Any  # the edges of layers, and all steps to and from drugs
     jump: Any  # layers by genes: the chance that a copy leaves for one given other layer
     landing: Any  # where a jump to a gene's copy lands, unless that is the copy itself
+    preference: Any  # layers by layers: scales each jump, unless they are all even
 
     @classmethod
     def of(cls, multiplex: "Multiplex", steps: Steps) -> "Transition":
@@ -37,7 +38,8 @@ class Transition(NamedTuple):
             if landings is None
             else np.array([each.sum(axis=0) for each in landings])
         )
-        weight = (1 - steps.delta) * strength + across * (reach.sum(axis=0) - reach)
+        preference = np.array(steps.jumps, np.float32) * (len(layers) - 1) if steps.jumps else None
+        weight = (1 - steps.delta) * strength + across * np.array(_of_others([*reach], preference))
 
         side, targets = as_walked(multiplex.drug_side), multiplex.targets.copy()
         targets.resize(len(multiplex.genes), side.shape[0])
@@ -49,7 +51,9 @@ class Transition(NamedTuple):
         from_drugs = sparse.vstack([targets * _share(to_genes, genes * len(layers))] * len(layers))
         blocks = [[within, from_drugs], [to_drugs, side * _share(1 - to_genes, partners)]]
         landing = None if landings is None else sparse.block_diag([*landings, side * 0], "csr")
-        return cls(sparse.block_array(blocks, format="csr"), across * among_genes, landing)
+        return cls(
+            sparse.block_array(blocks, format="csr"), across * among_genes, landing, preference
+        )
 
     def on_device(self) -> "Transition":
         """Lay the parts out for `step`."""
@@ -58,12 +62,15 @@ class Transition(NamedTuple):
         along, landing = (
             None if m is None else Product.of(m, parts) for m in (self.along, self.landing)
         )
-        return jax.device_put(type(self)(along, self.jump.astype(np.float32), landing))
+        return jax.device_put(
+            type(self)(along, self.jump.astype(np.float32), landing, self.preference)
+        )
 
     def step(self, mass: jax.Array) -> jax.Array:
         """Move mass, which is states by seeds."""
         leaving = [part * self.jump[at, :, None] for at, part in enumerate(self.by_layer(mass))]
-        jumped = self.joined([sum(leaving) - own for own in leaving], mass)
+        arriving = None if self.preference is None else self.preference.T
+        jumped = self.joined(_of_others(leaving, arriving), mass)
         return self.along.added_to(self.landed(jumped), mass)
 
     def by_layer(self, mass: jax.Array) -> list[jax.Array]:
@@ -86,14 +93,23 @@ class Backward(Transition):
     @classmethod
     def of(cls, multiplex: "Multiplex", steps: Steps) -> "Backward":
         """Build the parts as SciPy's matrices."""
-        along, jump, landing = Transition.of(multiplex, steps)
-        return cls(along.T.tocsr(), jump, None if landing is None else landing.T.tocsr())
+        along, jump, landing, preference = Transition.of(multiplex, steps)
+        return cls(
+            along.T.tocsr(), jump, None if landing is None else landing.T.tocsr(), preference
+        )
 
     def step(self, mass: jax.Array) -> jax.Array:
         """Undo the parts of a step in the opposite order."""
-        parts = self.by_layer(self.landed(mass))
-        jumped = [(sum(parts) - own) * self.jump[at, :, None] for at, own in enumerate(parts)]
+        parts = _of_others(self.by_layer(self.landed(mass)), self.preference)
+        jumped = [part * self.jump[at, :, None] for at, part in enumerate(parts)]
         return self.along.added_to(self.joined(jumped, mass), mass)
+
+
+def _of_others(parts: list[Any], weights: Any) -> list[Any]:
+    """Sum, for each layer, the parts of the others, by any weights in its row."""
+    if weights is None:
+        return [sum(parts) - own for own in parts]
+    return [sum(weight * part for weight, part in zip(row, parts, strict=True)) for row in weights]
 
 
 def _landing(layer: sparse.csr_array) -> sparse.csr_array:

@@ -22,12 +22,13 @@ from omicnets.io.name_lists import select_names
 from omicnets.io.results import describe_inputs, fingerprint, write_table
 from omicnets.io.rows import PathLike
 from omicnets.io.tables import TableSource
+from omicnets.network import NetworkSource
 from omicnets.notes import counted, keep_notes, note
 from omicnets.runtime import describe_device
 
 
 def walk(
-    layers: Mapping[str, TableSource],
+    layers: Mapping[str, NetworkSource],
     *,
     drugs: TableSource | None = None,
     drug_side: TableSource | None = None,
@@ -38,6 +39,7 @@ def walk(
     delta: float | None = None,
     lambda_: float | None = None,
     tau: str | Sequence[float | str] | None = None,
+    jumps: str | Sequence[Sequence[float]] | None = None,
     weighted: bool | None = None,
     coupling: Coupling | None = None,
     aggregate: Aggregate | None = None,
@@ -53,7 +55,7 @@ def walk(
     ----------
     layers
         An edge list for each name: a data frame or a path, with `source`, `target` and perhaps
-        `weight`. The `edges.tsv` of minie or pgrn will do too.
+        `weight`. A result of minie or pgrn, or its `edges.tsv`, will do too.
     drugs, drug_side
         A table of `gene` and `drug`; and what else a drug is linked to: a `virtual` node of its
         own (the default), nothing (`bare`), or the other drugs of an edge list.
@@ -66,6 +68,8 @@ def walk(
     restart, delta, lambda_, tau
         The chance of going back to the seed; the weight of jumps between layers; the chance of
         crossing between genes and drugs; and each layer's share of a restart.
+    jumps
+        A row for each layer: how its jumps are shared among the others. By default, evenly.
     weighted
         Whether heavier edges are taken more often.
     coupling
@@ -93,6 +97,7 @@ def walk(
         preset,
         len(layers),
         tau,
+        jumps,
         restart=restart,
         delta=delta,
         lambda_=lambda_,

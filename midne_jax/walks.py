@@ -17,6 +17,7 @@ from midne_jax.options import Steps
 from omicnets.errors import InputError, require_whole_number
 from omicnets.io.results import write_table
 from omicnets.io.rows import PathLike, reading
+from omicnets.report.page import render_summary
 from omicnets.stats import significant
 
 _DIGITS = 7  # all that single precision has
@@ -119,3 +120,7 @@ class Walk:
     def __repr__(self) -> str:
         """Show the size."""
         return f"MiDNE: {self.record['summary']}"
+
+    def _repr_html_(self) -> str:
+        layers = pd.DataFrame(self.record["layers"]).T.rename_axis("layer").reset_index()
+        return render_summary("MiDNE", self.record["summary"], layers)

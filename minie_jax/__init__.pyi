@@ -2,9 +2,12 @@ from . import plots as plots
 from .cluster import submit as submit
 from .inference import infer as infer
 from .merging import merge as merge
+from .prediction.outcome import Prediction as Prediction
+from .prediction.predicting import predict as predict
 from .preparation.steps import prepare as prepare
 from .result import Result as Result
 from .result import load as load
+from .samplers.custom import GeneState as GeneState
 from .simulate.curated import simulate_curated as simulate_curated
 from .simulate.dataset import Dataset as Dataset
 from .simulate.lac import simulate_lac as simulate_lac

@@ -1,5 +1,6 @@
 """The `minie` command."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -23,6 +24,7 @@ from omicnets.commands import (
     print_scores,
 )
 from omicnets.errors import listing
+from omicnets.names import require_unique
 
 app = new_app("Infer gene and metabolite regulation from a time course.")
 
@@ -114,7 +116,9 @@ def infer(
     metabolite_ids: MetaboliteIds = None,
     gene_ids: GeneIds = None,
     regulators: commands.Regulators = None,
-    prior: Annotated[Path | None, file_option("Known edges: source, target, probability.")] = None,
+    prior: Annotated[
+        Path | None, file_option("Known edges: source, target, probability; or pgrn's edges.")
+    ] = None,
     knockout: Annotated[
         list[str] | None, typer.Option(metavar="CONDITION=GENE", help="A knock-out. Repeatable.")
     ] = None,
@@ -235,6 +239,51 @@ def submit(
             submission.wait()
     if not given["quiet"]:
         typer.echo(f"{'Wrote' if wait or local else 'The result will be in'} {given['out']}.")
+
+
+@app.command()
+def predict(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The --out of minie infer.")],
+    knockout: Annotated[
+        list[str] | None, typer.Option(metavar="GENE", help="Hold it at its lowest. Repeatable.")
+    ] = None,
+    overexpress: Annotated[
+        list[str] | None, typer.Option(metavar="GENE", help="Hold it at its highest. Repeatable.")
+    ] = None,
+    level: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            "--metabolite",
+            metavar="NAME=LEVEL",
+            help="Hold a gene, metabolite or perturbation, or scale a metabolite: 2x. Repeatable.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The folder to write.  [default: in DIR/predictions]")
+    ] = None,
+    seed: Seed = 0,
+    force: Force = False,
+    quiet: Quiet = False,
+) -> None:
+    """Simulate the fitted dynamics under a knock-out, an overexpression or a changed level."""
+    with jax_command():
+        pairs = commands.parse_pairs("--set", level or [], "NAME=LEVEL", last=True)
+        require_unique([name for name, _ in pairs], what="held", origin="--set")
+        parts = [f"{g}-off" for g in knockout or []] + [f"{g}-up" for g in overexpress or []]
+        name = re.sub(r"[^\w.+-]|^\.", "_", "+".join([*parts, *map("-".join, pairs)]))[:100]
+        prediction = minie_jax.predict(
+            folder,
+            knockout=knockout or (),
+            overexpress=overexpress or (),
+            levels=dict(pairs),
+            seed=seed,
+            out=(written := out or folder / "predictions" / name),
+            force=force,
+            quiet=quiet,
+        )
+    if not quiet:
+        announce(prediction, written)
 
 
 @app.command()

@@ -90,6 +90,8 @@ def submit(
         raise InputError("This machine has no sbatch. Submit from a login node, or add --local.")
     if options.get("shard") is not None:
         raise InputError("Each job gets its own --shard. Give only their number, with --shards.")
+    if options.get("moves"):
+        raise InputError("Jobs cannot carry moves of your own. Call infer with shard= in each.")
     resources = {
         "cpus_per_task": require_whole_number("--cpus", cpus, least=1),
         "mem_gb": require_whole_number("--gigabytes", gigabytes, least=1),

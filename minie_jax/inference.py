@@ -12,11 +12,13 @@ from minie_jax.presets import Preset
 from minie_jax.problem.knowledge import Knockouts
 from minie_jax.result import Result
 from minie_jax.running import carry_out
+from minie_jax.samplers.custom import Move
 from omicnets.design import Axis
 from omicnets.io.matrices import MatrixSource
 from omicnets.io.name_lists import NameSource
 from omicnets.io.rows import PathLike
 from omicnets.io.tables import TableSource
+from omicnets.network import NetworkSource
 from omicnets.preprocess.scale import Scale
 
 
@@ -34,7 +36,7 @@ def infer(
     metabolite_ids: TableSource | None = None,
     gene_ids: TableSource | None = None,
     regulators: NameSource | None = None,
-    prior: TableSource | None = None,
+    prior: NetworkSource | None = None,
     knockout: Knockouts | None = None,
     genes: NameSource | None = None,
     scale: Scale | None = None,
@@ -49,6 +51,7 @@ def infer(
     warmup: int | None = None,
     samples: int | None = None,
     shard: str | None = None,
+    moves: Sequence[Move] = (),
     seed: int = 0,
     out: PathLike | None = None,
     force: bool = False,
@@ -83,7 +86,8 @@ def infer(
     regulators
         The only genes that may regulate.
     prior
-        `source`, `target` and `probability`: 0 forbids an edge, and 1 fixes it.
+        `source`, `target` and `probability`: 0 forbids an edge, and 1 fixes it. Or an inferred
+        network, such as pgrn's, whose best regulators of each gene are then favoured.
     knockout
         The gene or genes that are knocked out in each condition, such as `{"mutant": "PINK1"}`.
     genes
@@ -112,6 +116,8 @@ def infer(
         that depends on the problem's size is spent.
     shard
         `"I/N"` runs the I-th of N shares of the chains, for `merge` to pool. It needs `samples`.
+    moves
+        MCMC moves of your own, which each gene makes after the default's in every iteration.
     seed
         The same inputs, settings and seed give the same result.
     out, force
@@ -125,7 +131,7 @@ def infer(
     >>> result = infer(adata, time="day", condition="line", metabolites=frame)  # doctest: +SKIP
     >>> result.network.threshold(0.5).edges  # doctest: +SKIP
     """
-    return carry_out(plan_run(locals()), out, force=force, quiet=quiet)
+    return carry_out(plan_run(locals()), out, force=force, quiet=quiet, moves=moves)
 
 
 def plan(data: MatrixSource, **options: Any) -> Run:

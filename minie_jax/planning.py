@@ -1,5 +1,6 @@
 """Reading and checking all that a run is given, before any long work."""
 
+import inspect
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -72,6 +73,8 @@ def plan_run(given: Mapping[str, Any]) -> Run:
     """Take the arguments of `infer`, by name."""
     options = choose_options(given["preset"], **{name: given[name] for name in OVERRIDES})
     schedule = _schedule(given, options)
+    if given["moves"] and options.sampler != "collapsed":
+        raise InputError("Moves of your own join the default sampler's. Drop the preset.")
     with keep_notes(quiet=given["quiet"]) as notes:
         study = _read_study(given, options)
     course, knockouts = study.course, study.knockouts
@@ -83,11 +86,20 @@ def plan_run(given: Mapping[str, Any]) -> Run:
         "perturbations": list(course.perturbations),
         "knockouts": {c: list(row.index[row]) for c, row in knockouts.iterrows() if row.any()},
         "scale": course.scale,
+        "moves": [_name_of(move) for move in given["moves"]],
     }
     whole = replace(schedule, samples=None, shard=1, shards=1)
     identity = fingerprint(choices, asdict(options), asdict(whole), *study.contents())
     inputs = describe_inputs({"expression": given["data"]} | {n: given[n] for n in _FILES})
     return Run(study, schedule, choices, inputs, notes, identity)
+
+
+def _name_of(move: Any) -> str:
+    """Name a user's move so that an edit to it makes another run."""
+    try:
+        return f"{move.__name__} {fingerprint(inspect.getsource(move))[:12]}"
+    except (AttributeError, OSError, TypeError):
+        return repr(move)
 
 
 def _schedule(given: Mapping[str, Any], options: Options) -> Schedule:

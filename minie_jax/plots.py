@@ -9,10 +9,13 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from minie_jax.prediction.outcome import plot_prediction as plot_prediction
 from minie_jax.preparation.report import plot_quality as plot_quality
 from minie_jax.preparation.report import plot_ranking as plot_ranking
 from minie_jax.result import Result
 from omicnets.names import match_name
+from omicnets.report.network_plots import plot_network as plot_network
+from omicnets.report.network_plots import plot_scores as plot_scores
 from omicnets.report.style import panel_grid, series_colour, shortened, styled
 from omicnets.stats import principal_axes
 

@@ -9,7 +9,7 @@ from omicnets.errors import listing
 from omicnets.network import Network
 from omicnets.notes import counted
 from omicnets.report.network_plots import plot_network, plot_scores
-from omicnets.report.page import Section, edge_table, render_page
+from omicnets.report.page import EDGES_EXPLORED, Section, edge_table, explorer, render_page
 
 _LIKELY = 0.5
 _FEWEST_DRAWN, _MOST_DRAWN = 15, 1_000
@@ -30,7 +30,7 @@ def render_report(result: Result) -> str:
     drawn = likely.top(_MOST_DRAWN) if len(likely) else result.network.top(_FEWEST_DRAWN)
     threshold = _LIKELY if len(drawn) == len(likely) else float(drawn.edges["score"].min())
     sections = [
-        _network_section(result, drawn, len(likely)),
+        _network_section(result, drawn, len(likely), threshold),
         *_group_sections(result),
         Section(
             "How probable are the edges?",
@@ -57,7 +57,7 @@ def render_report(result: Result) -> str:
     )
 
 
-def _network_section(result: Result, drawn: Network, likely: int) -> Section:
+def _network_section(result: Result, drawn: Network, likely: int, threshold: float) -> Section:
     if not likely:
         lead = f"No edge is more likely than not, so these {len(drawn)} best are only leads."
     elif likely > len(drawn):
@@ -66,15 +66,17 @@ def _network_section(result: Result, drawn: Network, likely: int) -> Section:
         lead = f"The {counted(likely, 'edge')} with a probability of {_LIKELY} or more."
     false = 1 - drawn.edges["score"].mean()
     expected = f"about {false:.0%}" if false >= 0.01 else "under 1%"
-    best = result.network.top(_EDGES_LISTED).edges
+    best = result.network.top(EDGES_EXPLORED).edges
     chances = [f"{s:.2f} ± {e:.2f}" for s, e in zip(best["score"], best["error"], strict=True)]
+    table = edge_table(best).assign(Probability=chances)
     return Section(
         "The network",
         f"{lead} If the model holds, {expected} of them are false. "
-        "Wider arrows are more probable. The table ranks the best candidates, with their Monte "
-        "Carlo errors; edges.tsv has them all.",
+        "Wider arrows are more probable. The table follows the slider, and gives Monte Carlo "
+        "errors; edges.tsv has every candidate.",
         plot_network(drawn),
-        edge_table(best).assign(Probability=chances),
+        table,
+        explorer(result.network, table, threshold),
     )
 
 

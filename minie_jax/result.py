@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,11 @@ from omicnets.io.folders import read_record
 from omicnets.io.results import write_table, write_text
 from omicnets.io.rows import PathLike
 from omicnets.network import EDGES_FILE, Network
-from omicnets.notes import Note, note
+from omicnets.notes import Note, counted, note
+from omicnets.report.page import render_summary
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 _DECIMALS = 6
 
@@ -193,6 +197,15 @@ class Result:
             self.chains.save(staged / CHECKPOINT)
             write_text(staged / "report.html", render_report(self))
 
+    def to_anndata(self, data: "AnnData", key: str = "minie") -> "AnnData":
+        """Give a copy of an AnnData with the network, the record, and the genes' and cells' tables.
+
+        `omicnets.Network.from_anndata` reads the network back.
+        """
+        cells = self.pseudotime
+        ages = None if cells is None else cells.set_index("cell")[["pseudotime"]]
+        return self.network.to_anndata(data, key, record=self.record, obs=ages, var=self.genes)
+
     def _labelled_draws(self) -> dict[str, np.ndarray]:
         problem = self.problem
         return self.draws | {
@@ -206,6 +219,14 @@ class Result:
     def __repr__(self) -> str:
         """Show the problem and the best edges."""
         return f"MINIE: {self.problem.describe()}\n{self.network!r}"
+
+    def _repr_html_(self) -> str:
+        likely = self.network.threshold(0.5)
+        text = f"{self.problem.describe()} More likely than not: {counted(len(likely), 'edge')}."
+        if (shares := likely.false_shares()) is not None and len(shares):
+            text += f" If the model holds, {shares[-1]:.0%} of those are false."
+        text += "".join(f" Warning: {entry.text}" for entry in self.notes if entry.warning)
+        return render_summary("MINIE", text, self.network.edges.head(10).round(3))
 
 
 def load(folder: PathLike) -> Result:

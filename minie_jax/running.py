@@ -1,5 +1,7 @@
 """Sampling a planned run, with checkpoints in its folder."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from time import perf_counter
 
@@ -9,13 +11,16 @@ from minie_jax.folder import CHECKPOINT, checked_folder, held_checkpoint
 from minie_jax.planning import Run
 from minie_jax.problem.assemble import assemble
 from minie_jax.result import Result
+from minie_jax.samplers.custom import Move
 from omicnets.errors import InputError
 from omicnets.io.rows import PathLike
 from omicnets.notes import keep_notes, note
 from omicnets.runtime import describe_device
 
 
-def carry_out(run: Run, out: PathLike | None, *, force: bool, quiet: bool) -> Result:
+def carry_out(
+    run: Run, out: PathLike | None, *, force: bool, quiet: bool, moves: Sequence[Move] = ()
+) -> Result:
     """Sample, from the checkpoint in `out` if it has one, and save the result there."""
     started, clock, schedule = datetime.now(UTC), perf_counter(), run.schedule
     folder = None if out is None else checked_folder(out, run, force=force)
@@ -36,7 +41,7 @@ def carry_out(run: Run, out: PathLike | None, *, force: bool, quiet: bool) -> Re
             note(f"Going on from iteration {held.step:,}, where the checkpoint in {out} stands.")
         prepared = perf_counter()
         try:
-            chains = run_chains(problem.model, schedule, held, save)
+            chains = run_chains(replace(problem.model, moves=tuple(moves)), schedule, held, save)
         except InputError as fault:
             raise InputError(
                 f"{fault} The same command goes on from the last checkpoint."

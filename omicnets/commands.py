@@ -3,7 +3,7 @@
 import atexit
 import gc
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -16,7 +16,6 @@ from omicnets.errors import InputError
 
 if TYPE_CHECKING:
     from omicnets.metrics import Scores
-    from omicnets.network import Network
 
 BAD_INPUT = 2
 # Trying out variants of each kernel takes a GPU longer than most of our runs do.
@@ -113,14 +112,19 @@ def _cache_compiled_programs() -> None:
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.2")
 
 
-def announce(network: "Network", out: Path) -> None:
-    """Print the best edges, and where the rest are."""
-    typer.echo(f"{network!r}\nWrote {out}. Open {out / 'report.html'}.")
+def announce(found: object, out: Path) -> None:
+    """Print the best of what was found, and where the rest is."""
+    typer.echo(f"{found!r}\nWrote {out}. Open {out / 'report.html'}.")
 
 
 def print_scores(scores: "Scores") -> None:
+    """Print a network's accuracy."""
+    print_figures(asdict(scores))
+
+
+def print_figures(figures: Mapping[str, float | None]) -> None:
     """Print a name and a value on each line, separated by a tab."""
-    for name, value in asdict(scores).items():
+    for name, value in figures.items():
         if value is not None:
             typer.echo(f"{name}\t{value:.6f}" if isinstance(value, float) else f"{name}\t{value}")
 

@@ -7,9 +7,8 @@ import pandas as pd
 
 from omicnets.errors import InputError, listing
 from omicnets.io.name_lists import NameSource, select_names
-from omicnets.io.tables import TableSource
 from omicnets.names import match_names
-from omicnets.network import Network
+from omicnets.network import Network, NetworkSource
 from omicnets.notes import keep_notes, warn
 
 
@@ -66,8 +65,8 @@ class Scores:
 
 
 def score(
-    edges: Network | TableSource,
-    truth: Network | TableSource,
+    edges: NetworkSource,
+    truth: NetworkSource,
     *,
     sources: NameSource | None = None,
     targets: NameSource | None = None,
@@ -80,7 +79,7 @@ def score(
     `sources` and `targets` narrow the pairs, as when the truth covers only some regulators.
     """
     with keep_notes(quiet=quiet):
-        ranked, known = (n if isinstance(n, Network) else Network.load(n) for n in (edges, truth))
+        ranked, known = Network.of(edges), Network.of(truth)
         return _score(ranked.edges, known.edges, sources, targets)
 
 

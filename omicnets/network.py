@@ -1,20 +1,29 @@
 """A labelled table of directed edges: where the methods meet."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from omicnets.errors import InputError, listing
 from omicnets.io.edges import EdgeList
-from omicnets.io.results import write_table
+from omicnets.io.results import as_json, write_table
 from omicnets.io.rows import PathLike
 from omicnets.io.tables import TableSource
+from omicnets.names import match_name
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from anndata import AnnData
 
 EDGES_FILE = "edges.tsv"
 _PAIR = ["source", "target"]
 _DOUBTS = ("error", "p_value", "fdr", "stability")
+_LIKELY = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +67,7 @@ class Network:
         With no numbers, every edge scores 1. A repeated edge keeps its best score, and its sign
         unless the repeats disagree. Self-loops are dropped.
         """
-        if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
-            source = Path(source, EDGES_FILE)
-        given = EdgeList(source, "edges")
+        given = EdgeList(cls.file_of(source), "edges")
         edges = pd.DataFrame({"source": given.sources, "target": given.targets})
         scores = given.values("score", "probability", "importance")
         weights = given.values("weight", "edgeweight") if scores is None else None
@@ -78,6 +85,98 @@ class Network:
         by_pair = edges.groupby(_PAIR, sort=False)["sign"]
         edges = edges.assign(sign=np.sign(by_pair.transform("max") + by_pair.transform("min")))
         return cls(_best_first(edges).drop_duplicates(_PAIR, ignore_index=True))
+
+    @classmethod
+    def of(cls, source: "NetworkSource") -> "Network":
+        """Take a network as it is, from a result, or from where `load` finds one."""
+        if isinstance(source, str | os.PathLike | pd.DataFrame):
+            return cls.load(source)
+        return source if isinstance(source, Network) else source.network
+
+    @staticmethod
+    def file_of(source: Any) -> Any:
+        """Give the file of edges in a result folder, and any other source as it is."""
+        is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
+        return Path(source, EDGES_FILE) if is_folder else source
+
+    @classmethod
+    def from_anndata(cls, data: "AnnData", key: str) -> "Network":
+        """Read back what `to_anndata` stored."""
+        if "edges" not in data.uns.get(key, {}):
+            raise InputError(f"The AnnData has no network under uns[{key!r}]. Check the key.")
+        edges = data.uns[key]["edges"].reset_index(drop=True)
+        return cls(edges.astype(dict.fromkeys([*_PAIR, "kind"], object)))
+
+    def to_anndata(
+        self,
+        data: "AnnData",
+        key: str,
+        *,
+        record: Mapping[str, Any] | None = None,
+        obs: pd.DataFrame | None = None,
+        var: pd.DataFrame | None = None,
+    ) -> "AnnData":
+        """Give a copy of an AnnData with the edges in `uns[key]`.
+
+        The scores between its genes are also in `varp[key]`, as sparse sources by targets. Any
+        `record` is kept as JSON, and the columns of `obs` and `var` get the key as a prefix.
+        """
+        from scipy import sparse
+
+        data, names = data.copy(), pd.Series(np.arange(data.n_vars), data.var_names)
+        names = names[~names.index.duplicated(keep=False)]
+        ends = self.edges[_PAIR].apply(lambda end: end.map(names)).dropna().astype(int)
+        scores = self.edges["score"][ends.index], (ends["source"], ends["target"])
+        data.varp[key] = sparse.csr_matrix(scores, (data.n_vars, data.n_vars))
+        data.uns[key] = {
+            "edges": self.edges.reset_index(drop=True),
+            "record": as_json(record or {}),
+        }
+        for table, more in [(data.obs, obs), (data.var, var)]:
+            for title, values in () if more is None else more.items():
+                known = values[~values.index.duplicated(keep=False)]
+                table[f"{key}_{title}"] = known.reindex(table.index).to_numpy()
+        return data
+
+    def to_networkx(self) -> "nx.DiGraph":
+        """Give a graph whose edges have all the columns, and whose nodes have their `kind`."""
+        import networkx as nx
+
+        graph = nx.from_pandas_edgelist(self.edges, edge_attr=True, create_using=nx.DiGraph)
+        kinds = dict(zip(self.edges["source"], self.edges["kind"], strict=True))
+        nx.set_node_attributes(graph, dict.fromkeys(graph, "gene") | kinds, "kind")
+        return graph
+
+    def to_matrix(self) -> pd.DataFrame:
+        """Give the scores as sources by targets, with 0 where there is no edge."""
+        return self.edges.pivot(index="source", columns="target", values="score").fillna(0)
+
+    def false_shares(self) -> np.ndarray | None:
+        """Give the share of false edges to expect down to each one, if the scores tell that."""
+        if "error" in self.edges:  # then they are probabilities
+            return 1 - self.edges["score"].expanding().mean().to_numpy()
+        return self.edges["fdr"].cummax().to_numpy() if "fdr" in self.edges else None
+
+    def targets_of(self, source: str | None = None, score: float = _LIKELY) -> pd.Series:
+        """Give a source's targets that score at least this, with their scores.
+
+        By default the source is the network's one perturbation.
+        """
+        if source is None:
+            found = self.edges.loc[self.edges["kind"] == "perturbation", "source"].unique()
+            if len(found) != 1:
+                has = f"the perturbations {listing(found)}" if len(found) else "no perturbation"
+                raise InputError(f"The network has {has}. Name the regulator with --source.")
+            source = found[0]
+        known = list(self.edges["source"].unique())
+        name = match_name(source, known, what="regulator", origin="--source")
+        targets = self.edges[self.edges["source"] == name].set_index("target")["score"]
+        if targets.max() < score:
+            raise InputError(
+                f"No target of {name} scores {score:g}: the best is {targets.idxmax()}, at "
+                f"{targets.max():.2g}. Lower --threshold to follow such leads."
+            )
+        return targets[targets >= score]
 
     def save(self, path: PathLike) -> None:
         """Write the table of edges, whole or not at all."""
@@ -98,6 +197,22 @@ class Network:
     def __repr__(self) -> str:
         """Show the size and the best edges."""
         return f"Network of {len(self):,} edges\n{self.edges.head(10).to_string(index=False)}"
+
+    def _repr_html_(self) -> str:
+        from omicnets.report.page import render_summary
+
+        return render_summary(f"Network of {len(self):,} edges", "", self.edges.head(10).round(3))
+
+
+class HasNetwork(Protocol):
+    """The result of an inference."""
+
+    @property
+    def network(self) -> Network:
+        """Its edges."""
+
+
+NetworkSource: TypeAlias = Network | HasNetwork | TableSource
 
 
 def _best_first(edges: pd.DataFrame) -> pd.DataFrame:

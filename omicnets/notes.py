@@ -1,6 +1,6 @@
 """What a run tells its user: choices made on their behalf, and doubts about their data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -19,6 +19,17 @@ class Note:
     warning: bool = False
 
 
+@dataclass(frozen=True)
+class Progress:
+    """How far a long step has come."""
+
+    label: str
+    share: float
+
+
+Listener = Callable[[Note | Progress], None]
+
+
 @dataclass
 class _Journal:
     quiet: bool
@@ -26,6 +37,17 @@ class _Journal:
 
 
 _journal: ContextVar[_Journal | None] = ContextVar("journal", default=None)
+listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening(hear: Listener) -> Iterator[None]:
+    """Pass every note and all progress inside the block to a function too, even in a quiet run."""
+    token = listener.set(hear)
+    try:
+        yield
+    finally:
+        listener.reset(token)
 
 
 @contextmanager
@@ -66,3 +88,5 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def _record(entry: Note) -> None:
     if (journal := _journal.get()) is not None:
         journal.notes.append(entry)
+    if (hear := listener.get()) is not None:
+        hear(entry)

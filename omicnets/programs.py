@@ -71,7 +71,9 @@ class Stepper:
             jitted = jax.jit(sharded, in_shardings=layouts, compiler_options=options)
             return jitted.lower(*shapes).compile()
         program: Callable[..., Any] = flat
-        if on_cpu() and (folder := jax.config.jax_compilation_cache_dir):  # type: ignore[attr-defined]
+        # A user's function shows only as its address, which another may have next time.
+        is_ours = " at 0x" not in repr(structure)
+        if on_cpu() and is_ours and (folder := jax.config.jax_compilation_cache_dir):  # type: ignore[attr-defined]
             settings = (jax.__version__, jax.config.jax_default_prng_impl)  # type: ignore[attr-defined]
             identity = repr(
                 (self._function.__qualname__, self._source, settings, structure, shapes)

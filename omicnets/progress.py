@@ -6,9 +6,9 @@ from datetime import timedelta
 from time import monotonic
 from typing import TypeVar
 
-from rich.progress import Progress
+import rich.progress
 
-from omicnets.notes import console, is_quiet
+from omicnets.notes import Progress, console, is_quiet, listener
 
 _LOG_EVERY_SECONDS = 10.0
 
@@ -18,11 +18,14 @@ Item = TypeVar("Item")
 @contextmanager
 def progress(label: str, total: int, before: int = 0) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with the steps done so far, of which some were done `before`."""
-    if is_quiet():
+    if (hear := listener.get()) is not None:
+        yield lambda done: hear(Progress(label, done / total))
+    elif is_quiet():
         yield lambda done: None
     elif console.is_terminal or console.is_jupyter:
-        with Progress(
-            *Progress.get_default_columns(), "left", console=console, speed_estimate_period=300
+        columns = rich.progress.Progress.get_default_columns()
+        with rich.progress.Progress(
+            *columns, "left", console=console, speed_estimate_period=300
         ) as bar:
             task = bar.add_task(label, total=total, completed=before)
             yield lambda done: bar.update(task, completed=done)

@@ -5,14 +5,14 @@ import pandas as pd
 from omicnets.network import Network
 from omicnets.notes import counted
 from omicnets.report.network_plots import plot_network
-from omicnets.report.page import Section, edge_table, render_page
+from omicnets.report.page import EDGES_EXPLORED, Section, edge_table, explorer, render_page
 from pgrn import plots
 from pgrn.checks import ERROR_RATE
 from pgrn.result import Result
 from pgrn.trust import best_count
 
 _FEWEST_DRAWN, _MOST_DRAWN = 20, 100
-_EDGES_LISTED, _EDGES_PLOTTED, _LISTED_A_STAGE = 200, 6, 15
+_EDGES_PLOTTED, _LISTED_A_STAGE = 6, 15
 _COLUMNS = {
     "score": ("Score", "{:.3g}"),
     "fdr": ("FDR", "{:.2g}"),
@@ -65,18 +65,20 @@ def _network_section(result: Result) -> Section:
         text += f" {passing} a false discovery rate of {ERROR_RATE:.0%}, so treat them as leads."
     elif found is not None:
         text += f" All pass a false discovery rate of {ERROR_RATE:.0%}."
-    best = edges.head(_EDGES_LISTED)
+    best = edges.head(EDGES_EXPLORED)
     shown = {
         title: best[name].map(form.format)
         for name, (title, form) in _COLUMNS.items()
         if name in best
     }
+    table = edge_table(best).assign(**shown)
     return Section(
         "The network",
         f"{text} Wider arrows score higher. Scores rank edges, and are not probabilities. "
-        "edges.tsv has them all.",
+        "The table follows the slider, and edges.tsv has every candidate.",
         plot_network(Network(drawn)),
-        edge_table(best).assign(**shown),
+        table,
+        explorer(result.network, table, edges["score"].iloc[max(len(drawn), 1) - 1]),
     )
 
 

@@ -1,7 +1,7 @@
 """What an inference gives, and its folder."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -10,9 +10,14 @@ from omicnets.io.results import write_table, write_text
 from omicnets.io.rows import PathLike
 from omicnets.network import EDGES_FILE, Network
 from omicnets.notes import Note, counted
+from omicnets.report.page import render_summary
 from omicnets.timecourse import TimeCourse
+from pgrn.checks import ERROR_RATE
 from pgrn.presets import MAX_STAGES
 from pgrn.pseudotime.ordering import Ordering
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 _STAGE_FILES = [f"stage_{number}.tsv" for number in range(1, MAX_STAGES + 1)]
 _FILES = [EDGES_FILE, "report.html", "pseudotime.tsv", "lambda.tsv", *_STAGE_FILES]
@@ -64,9 +69,20 @@ class Result:
                 write_table(staged / "lambda.tsv", self.penalties)
             write_text(staged / "report.html", render_report(self))
 
+    def to_anndata(self, data: "AnnData", key: str = "pgrn") -> "AnnData":
+        """Give a copy of an AnnData with the network, the record and the cells' pseudotimes."""
+        return self.network.to_anndata(data, key, record=self.record, obs=self.pseudotime)
+
     def __repr__(self) -> str:
         """Show the problem and the best edges."""
         return f"PseudoGRN: {self.describe()}\n{self.network!r}"
+
+    def _repr_html_(self) -> str:
+        text = self.describe()
+        if (found := self.record["diagnostics"].get("discoveries")) is not None:
+            text += f" At a false discovery rate of {ERROR_RATE:.0%}: {counted(found, 'edge')}."
+        text += "".join(f" Warning: {entry.text}" for entry in self.notes if entry.warning)
+        return render_summary("PseudoGRN", text, self.network.edges.head(10).round(3))
 
 
 def checked_folder(out: PathLike, fingerprint: str, *, force: bool) -> ResultFolder:

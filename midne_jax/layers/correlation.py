@@ -78,14 +78,16 @@ def correlations(profiles: Profiles, rows: jax.Array) -> tuple[jax.Array, jax.Ar
     return r, jnp.sqrt(1 - (1 - r**2) ** ((count - 2.5) / (x.shape[1] - 2.5)))
 
 
-def significant_size(profiles: Profiles, alpha: float) -> float:
-    """Give the least correlation that passes Benjamini and Hochberg's rule, to a millionth."""
+def significant_size(profiles: Profiles, alpha: float, correction: str = "fdr") -> float:
+    """Give the least correlation that passes; by Benjamini and Hochberg's rule, to a millionth."""
     (genes, samples), profiles = profiles.values.shape, jax.device_put(profiles)
     tests = genes * (genes - 1) // 2
 
     def size_at(p: float) -> float:
         return float(np.sqrt(1 - special.betaincinv(samples / 2 - 1, 0.5, p)))
 
+    if correction != "fdr":
+        return size_at(alpha / tests if correction == "bonferroni" else alpha)
     counts = jnp.zeros(_BINS + 1, jnp.uint32)
     for rows in row_blocks(genes):
         counts = _tally(counts, profiles, rows, size_at(alpha))

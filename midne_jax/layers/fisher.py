@@ -25,7 +25,14 @@ class Events(NamedTuple):
 
 
 def coinciding_pairs(
-    events: np.ndarray, arms: np.ndarray, *, alpha: float, neighbours: int, least: int, paper: bool
+    events: np.ndarray,
+    arms: np.ndarray,
+    *,
+    alpha: float,
+    neighbours: int,
+    least: int,
+    paper: bool,
+    corrected: bool = True,
 ) -> tuple[Pairs, dict[str, np.ndarray]]:
     """Give the pairs that pass, weighed by φ or, for the paper, chi-squared; and more columns.
 
@@ -35,7 +42,10 @@ def coinciding_pairs(
     (genes, samples), counts = events.shape, events.sum(axis=1)
     levels, level = np.unique(counts, return_inverse=True)
     rows, columns = np.triu_indices(len(levels))
-    limits = alpha / (genes * (genes - 1) / 2), special.chdtri(1, alpha / _CELLS)
+    limits = (
+        alpha / (genes * (genes - 1) / 2 if corrected else 1),
+        special.chdtri(1, alpha / _CELLS),
+    )
     needed = np.zeros((len(levels),) * 2, np.float32)
     needed[rows, columns] = _in_blocks(_fewest, samples, (levels[rows], levels[columns]), *limits)
     needed = np.maximum(np.maximum(needed, needed.T), least)

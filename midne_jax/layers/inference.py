@@ -11,7 +11,7 @@ from midne_jax.layers.events import SCALES, call_events
 from midne_jax.layers.fisher import coinciding_pairs
 from midne_jax.layers.pairs import Pairs
 from midne_jax.layers.positions import read_arms
-from midne_jax.options import ALPHA, MAX_FEATURES, NEIGHBOURS, Correlation, Kind, Preset
+from midne_jax.options import ALPHA, MAX_FEATURES, NEIGHBOURS, Correction, Correlation, Kind, Preset
 from omicnets.design import Axis
 from omicnets.errors import (
     InputError,
@@ -21,6 +21,7 @@ from omicnets.errors import (
     require_whole_number,
 )
 from omicnets.io.matrices import Matrix, MatrixSource, load_matrix, require_finite
+from omicnets.io.name_lists import NameSource, select_names
 from omicnets.io.results import require_new_file, write_table
 from omicnets.io.rows import PathLike
 from omicnets.io.tables import TableSource
@@ -40,11 +41,13 @@ def layer(
     preset: Preset = "default",
     neighbours: int | None = None,
     alpha: float = ALPHA,
+    correction: Correction | None = None,
     correlation: Correlation | None = None,
     min_correlation: float | None = None,
     threshold: float | None = None,
     min_together: int | None = None,
     scale: str | None = None,
+    genes: NameSource | None = None,
     positions: TableSource | None = None,
     features_in: Axis | None = None,
     out: PathLike | None = None,
@@ -65,8 +68,9 @@ def layer(
         `paper` keeps every significant pair, and weighs it by the test's statistic.
     neighbours
         Keep only each gene's best so many; by default 30. Under the paper's preset, 0 keeps all.
-    alpha
-        The false discovery rate of correlations, or the family-wise error rate of Fisher's tests.
+    alpha, correction
+        The error rate, and how it allows for the many pairs: by default as an `fdr` for
+        correlations, and by `bonferroni` for Fisher's tests; or `none`.
     correlation, min_correlation
         `pearson` or `spearman`, by default the first for expression and the second for protein;
         and a size that it must exceed.
@@ -75,6 +79,8 @@ def layer(
         And the fewest samples in which a pair's events coincide.
     scale
         What the values are, if that is not to be recognised.
+    genes
+        The genes to use, if not all.
     positions
         A table of each `gene` and its `arm` or `cytoband`. Pairs on one arm are dropped.
     features_in
@@ -94,6 +100,7 @@ def layer(
         if of_events
         else {"min-together": min_together}
     ) | ({} if of_events and kind != "binary" else {"threshold": threshold})
+    require_choice("--correction", correction, get_args(Correction)[of_events:])
     if unused := [f"--{name}" for name, value in foreign.items() if value is not None]:
         raise InputError(f"A layer of {kind} has no use for {listing(unused)}. Drop it.")
     neighbours = NEIGHBOURS * (not paper) if neighbours is None else neighbours
@@ -106,20 +113,34 @@ def layer(
     if threshold is not None:
         require_number("--threshold", threshold, least=1e-6, most=100)
     if out is not None:
-        require_new_file(out, [matrix, positions], force=force)
+        require_new_file(out, [matrix, genes, positions], force=force)
 
     with keep_notes(quiet=quiet), jax.enable_x64(True):
         given = _genes_in_columns(load_matrix(matrix, kind), features_in)
-        names, values = _as_tested(given, kind, scale, threshold)
+        names, values = _as_tested(given, kind, scale, threshold, genes)
         arms = np.arange(len(names)) if positions is None else read_arms(positions, list(names))
         more: dict[str, np.ndarray] = {}
         if of_events:
             pairs, more = coinciding_pairs(
-                values, arms, alpha=alpha, neighbours=neighbours, least=together, paper=paper
+                values,
+                arms,
+                alpha=alpha,
+                neighbours=neighbours,
+                least=together,
+                paper=paper,
+                corrected=correction != "none",
             )
         else:
             ranks = (correlation or ("spearman" if kind == "protein" else "pearson")) == "spearman"
-            pairs = _correlated(values, arms, alpha, least, neighbours, ranks=ranks, paper=paper)
+            pairs = _correlated(
+                values,
+                arms,
+                (alpha, correction or "fdr"),
+                least,
+                neighbours,
+                ranks=ranks,
+                paper=paper,
+            )
         if not len(pairs.one):
             raise InputError(
                 f"{given.origin}: no two of its {len(names):,} genes pass the test, in "
@@ -136,6 +157,25 @@ def layer(
     if out is not None:
         write_table(out, edges)
     return edges
+
+
+def preprocess(
+    matrix: MatrixSource,
+    *,
+    kind: Kind,
+    threshold: float | None = None,
+    scale: str | None = None,
+    genes: NameSource | None = None,
+    features_in: Axis | None = None,
+    quiet: bool = False,
+) -> pd.DataFrame:
+    """Give what `layer` tests, as genes by samples: levels, or events as 0 and 1."""
+    require_choice("--kind", kind or "", get_args(Kind))
+    with keep_notes(quiet=quiet):
+        given = _genes_in_columns(load_matrix(matrix, kind), features_in)
+        names, values = _as_tested(given, kind, scale, threshold, genes)
+    values = values.astype(np.int8) if kind in SCALES else values
+    return pd.DataFrame(values, pd.Index(names, name="gene"), sorted(given.rows))
 
 
 def _genes_in_columns(matrix: Matrix, features_in: Axis | None) -> Matrix:
@@ -160,11 +200,13 @@ def _genes_in_columns(matrix: Matrix, features_in: Axis | None) -> Matrix:
 
 
 def _as_tested(
-    matrix: Matrix, kind: str, scale: str | None, threshold: float | None
+    matrix: Matrix, kind: str, scale: str | None, threshold: float | None, genes: NameSource | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give the genes that vary, and their levels or events, with both axes sorted by name."""
     names = np.array(matrix.columns, dtype=object)
     order, of_events = np.argsort(names), kind in SCALES
+    if genes is not None:
+        order = order[pd.Index(names[order]).isin(select_names(genes, matrix.columns, "genes"))]
     if not of_events:
         require_choice("--scale", scale, get_args(Scale))
     as_given = "as-is" if of_events else scale
@@ -194,7 +236,7 @@ def _as_tested(
 def _correlated(
     values: np.ndarray,
     arms: np.ndarray,
-    alpha: float,
+    error_rate: tuple[float, str],
     least: float,
     neighbours: int,
     *,
@@ -202,9 +244,9 @@ def _correlated(
     paper: bool,
 ) -> Pairs:
     profiles = correlating.profiles_of(values, ranks=ranks)
-    size = correlating.significant_size(profiles, alpha)
+    size = correlating.significant_size(profiles, *error_rate)
     if np.isfinite(size):
-        note(f"Correlations of {size:.3f} or more pass a false discovery rate of {alpha:g}.")
+        note(f"Correlations of {size:.3f} or more pass at {error_rate[0]:g} ({error_rate[1]}).")
     profiles = profiles._replace(significant=size, least=least)
     if paper:
         return correlating.correlated_pairs(profiles, arms, neighbours)

@@ -100,6 +100,7 @@ def iterate(
         stimulus_log_odds=population.draw_log_odds(keys[4], state.wiring.stimulated.ravel()),
         tuning=tuning,
         bulk=model.bulk,
+        moves=model.moves,
     )
     wiring, parameters, tally = vmap_in_blocks(sweep, block)(
         keys[8:], state.wiring, state.parameters, targets, edge_prior

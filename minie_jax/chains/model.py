@@ -6,6 +6,7 @@ import jax
 from minie_jax.model.grid import Grid
 from minie_jax.model.measurement import NodeSums
 from minie_jax.model.regulators import Regulators
+from minie_jax.samplers.custom import Move
 from minie_jax.samplers.pseudotime import Placement
 from minie_jax.samplers.topology import EdgePrior
 
@@ -21,6 +22,7 @@ class Model(eqx.Module):
     placement: Placement | None  # None where the times are exact
     products: jax.Array | None  # (gene, gene): None where co-fluctuation is not used
     bulk: bool = eqx.field(static=True)
+    moves: tuple[Move, ...] = eqx.field(static=True, default=())  # the user's own
 
     def first_nodes(self) -> jax.Array | None:
         """Give the node at which each cell starts, if cells move."""

@@ -1,5 +1,7 @@
 """The default sampler's moves for one target, given the regulators and all that genes share."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import jax
@@ -10,6 +12,7 @@ from minie_jax.chains.model import Tally
 from minie_jax.model import priors
 from minie_jax.model.dynamics import EMPTY, Inputs, Target, Wiring, log_likelihood
 from minie_jax.model.grid import Grid
+from minie_jax.samplers.custom import Move, apply_moves
 from minie_jax.samplers.random_walk import Walker, walk
 from minie_jax.samplers.stimulus import redraw_stimuli
 from minie_jax.samplers.topology import EdgePrior, redraw_slot
@@ -30,6 +33,7 @@ def sweep_target(
     stimulus_log_odds: jax.Array,
     tuning: jax.Array,
     bulk: bool,
+    moves: Sequence[Move],
 ) -> tuple[Wiring, Walker, Tally]:
     """Redraw one target's stimuli, and then each slot, with walks on its parameters between."""
     slots = len(wiring.parents)
@@ -69,6 +73,11 @@ def sweep_target(
 
     visits = (jnp.arange(slots), keys[:-1])
     (wiring, parameters), tallies = jax.lax.scan(visit, (wiring, parameters), visits)
+    if moves:
+        likelihood = partial(log_likelihood, grid, inputs, target)
+        wiring, parameters = apply_moves(
+            keys[-1, 1], moves, wiring, parameters, likelihood, edge_prior, prior
+        )
     return wiring, parameters, jax.tree.map(lambda each: each.sum(axis=0), tallies)
 
 

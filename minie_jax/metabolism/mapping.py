@@ -30,6 +30,7 @@ class Mapping:
     followed: pd.DataFrame  # Γ g and the rest, by condition and time
     rest: pd.DataFrame  # by condition and time
     fit: pd.DataFrame  # for each metabolite: inputs, penalty, r2, held_out_r2
+    response: np.ndarray  # (I - Ā)⁻¹, between metabolites that are scaled to a range of 1
 
     def unmapped(
         self, conditions: np.ndarray, times: np.ndarray, unmodelled: pd.DataFrame
@@ -73,7 +74,8 @@ def fit_mapping(
 
     direct, feedback = weights[genes.columns].to_numpy(), weights[means.columns].to_numpy()
     feedback = feedback / max(1, abs(np.linalg.eigvals(feedback)).max() / _LARGEST_FEEDBACK)
-    scaled = np.linalg.solve(np.eye(len(feedback)) - feedback, direct)
+    response = np.linalg.inv(np.eye(len(feedback)) - feedback)
+    scaled = response @ direct
     gamma = pd.DataFrame(scaled * measured.span[:, None], means.columns, genes.columns) / gene_span
 
     # Errors compound along a pathway; a row that does worse than a flat line is dropped.
@@ -81,6 +83,7 @@ def fit_mapping(
     missed = _within_conditions((means - genes @ gamma.T)[covered]).pow(2).sum()
     fit["r2"] = (1 - missed / variation).where(variation > 0, 0).clip(lower=0)
     gamma.loc[fit["r2"] == 0] = 0
+    response = np.where(fit[["r2"]] > 0, response, np.eye(len(response)))
 
     residual = means - genes @ gamma.T
     course = _within_conditions(residual)
@@ -88,7 +91,7 @@ def fit_mapping(
     fit = fit.rename_axis("metabolite")[["inputs", "penalty", "r2", "held_out_r2"]]
     mapped = genes @ gamma.T + residual.groupby(level=0).transform("mean")
     noise = (1 - signal) * course
-    return Mapping(measured, gamma, mapped, means - noise, residual - noise, fit)
+    return Mapping(measured, gamma, mapped, means - noise, residual - noise, fit, response)
 
 
 def ridge_by_leave_one_out(

@@ -55,18 +55,26 @@ class Wiring(eqx.Module):
     stimulated: jax.Array  # (series,)
 
 
+def rate_unit(decay: jax.Array) -> jax.Array:
+    """Give the unit of a gene's variances. Production must balance decay, and so grows with it."""
+    return decay**2 + _SLOWEST_RATE**2
+
+
+def stretches(wiring: Wiring, log_parameters: jax.Array) -> jax.Array:
+    """Give the root of each slot's relevance, or 0 where it is empty."""
+    return jnp.where(wiring.parents == EMPTY, 0, jnp.exp(log_parameters[RATES:] / 2))
+
+
 def increments(
     grid: Grid, inputs: Inputs, target: Target, wiring: Wiring, log_parameters: jax.Array
 ) -> Increments:
     """Build u, less its mean, and the terms of its covariance."""
     decay, amplitude, diffusion, noise_factor, model_error, _ = jnp.exp(log_parameters[:RATES])
     length = grid.length * target.counted
-    # Production must balance decay, so variances in proportion to it need not move when it does.
-    unit = decay**2 + _SLOWEST_RATE**2
+    unit = rate_unit(decay)
     production = jnp.sqrt(unit) * length
 
-    stretch = jnp.where(wiring.parents == EMPTY, 0, jnp.exp(log_parameters[RATES:] / 2))
-    x = stretch[:, None] * inputs.levels[wiring.parents]
+    x = stretches(wiring, log_parameters)[:, None] * inputs.levels[wiring.parents]
     regulation = jnp.sqrt(amplitude) * production
     expected = priors.MEAN_SLOPE * regulation * sum(wiring.signs[:, None] * x)
 

@@ -1,7 +1,9 @@
 """What the user knows beforehand: regulators, prior edges and knock-outs."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +13,8 @@ from minie_jax.presets import Options
 from omicnets.errors import InputError, listing
 from omicnets.io.edges import EdgeList
 from omicnets.io.name_lists import NameSource, select_names
-from omicnets.io.tables import TableSource
 from omicnets.names import match_name, match_names
+from omicnets.network import Network, NetworkSource
 from omicnets.notes import note
 from omicnets.timecourse import TimeCourse
 
@@ -52,7 +54,7 @@ def choose_candidates(
     course: TimeCourse,
     metabolites: Sequence[str],
     regulators: NameSource | None,
-    prior: TableSource | None,
+    prior: NetworkSource | None,
     options: Options,
 ) -> Candidates:
     """Apply a regulator list and prior edges. An edge in the prior is a candidate in any case.
@@ -79,7 +81,10 @@ def choose_candidates(
         options.expected_parents / np.maximum(listed.sum(axis=1, keepdims=True), 1), 0.5
     )
     probability = listed * odds / (1 + odds)
-    if prior is not None:
+    if prior is not None and (inferred := _as_inferred(prior)) is not None:
+        favoured = np.minimum(odds * _favour(inferred, names, listed), 1)
+        probability = listed * favoured / (1 + favoured)
+    elif prior is not None:
         edges = _read_prior(prior, list(names), genes)
         at = (names.get_indexer(edges["target"]), names.get_indexer(edges["source"]))
         probability[at] = edges["probability"]
@@ -93,7 +98,35 @@ def choose_candidates(
     return Candidates(sources, listed[:, used], probability[:, used])
 
 
-def _read_prior(source: TableSource, names: list[str], genes: list[str]) -> pd.DataFrame:
+def _as_inferred(prior: NetworkSource) -> Network | None:
+    """Tell a method's network, which has scores and kinds, from a table of probabilities."""
+    if isinstance(prior, str | os.PathLike | pd.DataFrame):
+        table = EdgeList(Network.file_of(prior), "prior").table
+        if table.find("probability") is not None or None in map(table.find, ("kind", "score")):
+            return None
+    return Network.of(prior)
+
+
+def _favour(network: Network, names: pd.Index, listed: np.ndarray) -> np.ndarray:
+    """Share each target's prior odds out afresh: half evenly, and half by 1 / rank in the network.
+
+    Its scores are no probabilities, so none forbids or fixes an edge. Pairs that it did not judge,
+    such as those from metabolites, keep their odds.
+    """
+    edges = network.edges
+    spelling = match_names(
+        [*edges["source"], *edges["target"]], list(names), what="names", origin="The prior network"
+    )
+    edges = edges.assign(**{end: edges[end].map(spelling) for end in ("source", "target")})
+    scores = edges.groupby(["target", "source"])["score"].max().unstack()
+    judged = listed & names.isin(scores.columns) & names[: len(listed)].isin(scores.index)[:, None]
+    scores = scores.reindex(index=names[: len(listed)], columns=names).fillna(-np.inf).where(judged)
+    weights = 1 / scores.rank(axis=1, ascending=False)
+    note("Favoured each gene's best regulators in the prior network. No edge is ruled out.")
+    return (0.5 + 0.5 * weights.div(weights.mean(axis=1), axis=0)).fillna(1).to_numpy()
+
+
+def _read_prior(source: Any, names: list[str], genes: list[str]) -> pd.DataFrame:
     given = EdgeList(source, "prior")
     probability = given.values("probability", "score", "weight")
     if probability is None:

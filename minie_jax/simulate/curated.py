@@ -17,7 +17,7 @@ import pandas as pd
 from minie_jax import defaults
 from minie_jax.simulate.dataset import Dataset
 from minie_jax.simulate.langevin import integrate
-from minie_jax.simulate.sampling import Sampling
+from minie_jax.simulate.sampling import Sampling, working_genes
 from omicnets.errors import require_number
 
 GENES = ["CEBPB", "CEBPA", "PPARG", "HNF4A", "PPARA", "LXR", "SREBP1c", "FXR", "PPARB"]
@@ -74,18 +74,21 @@ def simulate_curated(
     cells: int = defaults.CELLS_A_TIME,
     times: int = defaults.TIMES,
     timescale: float = defaults.TIMESCALE,
+    knockout: str | None = None,
 ) -> Dataset:
     """Simulate a control and a mutant, with metabolites `timescale` times faster than proteins."""
     timescale = require_number("--timescale", timescale, least=0.1, most=1_000)
     sampling = Sampling(list(GLUCOSE_RELEASE), DURATION, times=times, cells=cells, seed=seed)
     release = np.array(list(GLUCOSE_RELEASE.values()))[sampling.condition]
-    states = sampling.grow(partial(grow_cells, timescale, sampling.ages.max()), release)
+    working = np.append(working_genes(GENES, knockout), np.ones(len(GENES + METABOLITES)))
+    grow = partial(grow_cells, timescale, sampling.ages.max(), working=working)
+    states = sampling.grow(grow, release)
     mrna, _, metabolites = np.split(np.maximum(states, 0), [len(GENES), 2 * len(GENES)], axis=1)
     return sampling.measure(
         pd.DataFrame(mrna, columns=GENES),
         pd.DataFrame(metabolites, columns=METABOLITES),
         INTERACTIONS,
-        {"system": "curated", "timescale": timescale},
+        {"system": "curated", "timescale": timescale, "knockout": knockout},
         relative_noise=True,
     )
 
@@ -115,7 +118,12 @@ def fluxes(state: jax.Array, release: jax.Array, timescale: float) -> tuple[jax.
 
 @partial(jax.jit, static_argnums=(0, 1))
 def grow_cells(
-    timescale: float, oldest: float, keys: jax.Array, release: jax.Array, ages: jax.Array
+    timescale: float,
+    oldest: float,
+    keys: jax.Array,
+    release: jax.Array,
+    ages: jax.Array,
+    working: jax.Array | float = 1.0,
 ) -> jax.Array:
     """Give each cell's state at its own age, from a start at which every species is low."""
     molecules = np.repeat([_MOLECULES, _METABOLITE_MOLECULES], [2 * len(GENES), len(METABOLITES)])
@@ -124,9 +132,11 @@ def grow_cells(
     def grow(key: jax.Array, release: jax.Array, age: jax.Array) -> jax.Array:
         return integrate(
             key,
-            jnp.full(len(molecules), _START),
-            lambda _, state: jnp.subtract(*fluxes(state, release, timescale)),
-            lambda _, state: jnp.sqrt(jnp.add(*fluxes(state, release, timescale)) / molecules),
+            working * jnp.full(len(molecules), _START),
+            lambda _, state: working * jnp.subtract(*fluxes(state, release, timescale)),
+            lambda _, state: (
+                working * jnp.sqrt(jnp.add(*fluxes(state, release, timescale)) / molecules)
+            ),
             duration=age,
             steps=steps,
         )

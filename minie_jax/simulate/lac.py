@@ -4,6 +4,8 @@ Units are mM and minutes, and the parameters those of BioModels BIOMD0000000065.
 two scenarios without numbers; here the growth rate stands for nutrition.
 """
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -12,7 +14,7 @@ import pandas as pd
 from minie_jax import defaults
 from minie_jax.simulate.dataset import Dataset
 from minie_jax.simulate.langevin import integrate
-from minie_jax.simulate.sampling import Sampling
+from minie_jax.simulate.sampling import Sampling, working_genes
 
 GENES, METABOLITES = ["mRNA", "Galactosidase", "Permease"], ["Lactose", "Allolactose"]
 INTERACTIONS = [
@@ -44,21 +46,29 @@ _REGULATORS = np.array([4, 0, 0])
 
 
 def simulate_lac(
-    *, seed: int = 0, cells: int = defaults.CELLS_A_TIME, times: int = defaults.TIMES
+    *,
+    seed: int = 0,
+    cells: int = defaults.CELLS_A_TIME,
+    times: int = defaults.TIMES,
+    knockout: str | None = None,
 ) -> Dataset:
     """Simulate induction and repression. Genes are measured in nM, and metabolites in µM."""
     sampling = Sampling(list(SCENARIOS), DURATION, times=times, cells=cells, seed=seed)
     scenarios = np.array(list(SCENARIOS.values()))
     noise = np.full(len(sampling.ages), MOLECULES**-0.5)
+    working = np.append(working_genes(GENES, knockout), np.ones(len(METABOLITES)))
     states = sampling.grow(
-        grow_cells, STARTS[sampling.condition], scenarios[sampling.condition], noise
+        partial(grow_cells, working=working),
+        working * STARTS[sampling.condition],
+        scenarios[sampling.condition],
+        noise,
     )
     genes, metabolites = np.split(np.maximum(states, 0), [len(GENES)], axis=1)
     return sampling.measure(
         pd.DataFrame(1e6 * genes, columns=GENES),
         pd.DataFrame(1e3 * metabolites, columns=METABOLITES),
         INTERACTIONS,
-        {"system": "lac"},
+        {"system": "lac", "knockout": knockout},
         relative_noise=True,
     )
 
@@ -90,7 +100,12 @@ def fluxes(
 
 @jax.jit
 def grow_cells(
-    keys: jax.Array, starts: jax.Array, scenarios: jax.Array, noise: jax.Array, ages: jax.Array
+    keys: jax.Array,
+    starts: jax.Array,
+    scenarios: jax.Array,
+    noise: jax.Array,
+    ages: jax.Array,
+    working: jax.Array | float = 1.0,
 ) -> jax.Array:
     """Give each cell's state at its own age, having been at its start for ever before.
 
@@ -109,7 +124,9 @@ def grow_cells(
         delayed = jnp.moveaxis(newer + (behind - whole)[..., None] * (older - newer), -1, 0)
         progress = jnp.minimum(window * _WINDOW / DURATION, 1)
         medium = scenarios[:, 0] + progress * (scenarios[:, 1] - scenarios[:, 0])
-        now = _cross_window(keys, window, history[window % memory], delayed, medium, noise)
+        now = working * _cross_window(
+            keys, window, history[window % memory], delayed, medium, noise
+        )
         at_age = jnp.where((window * _WINDOW < ages)[:, None], now, at_age)
         return history.at[(window + 1) % memory].set(now), at_age
 

@@ -4,6 +4,7 @@ The paper gives its wiring only in a figure, so this is a stand-in of the same s
 three edges would be four in a model of the genes alone.
 """
 
+from functools import partial
 from typing import TypeVar
 
 import jax
@@ -14,7 +15,7 @@ import pandas as pd
 from minie_jax import defaults
 from minie_jax.simulate.dataset import Dataset
 from minie_jax.simulate.langevin import integrate
-from minie_jax.simulate.sampling import Sampling
+from minie_jax.simulate.sampling import Sampling, working_genes
 
 GENES, METABOLITES = ["G1", "G2", "G3"], ["M1", "M2"]
 # (dg/dt, 0) = A (g, m) + (b_g, b_m), with a row for each target.
@@ -37,14 +38,20 @@ Values = TypeVar("Values", np.ndarray, jax.Array)
 
 
 def simulate_motif(
-    *, seed: int = 0, cells: int = defaults.CELLS_A_TIME, times: int = defaults.TIMES
+    *,
+    seed: int = 0,
+    cells: int = defaults.CELLS_A_TIME,
+    times: int = defaults.TIMES,
+    knockout: str | None = None,
 ) -> Dataset:
     """Simulate so many cells at each time in two conditions. The seed also sets their start."""
     sampling = Sampling(list(SUPPLY), DURATION, times=times, cells=cells, seed=seed)
     supply = np.array(list(SUPPLY.values()))[sampling.condition]
     starts = sampling.random.uniform(1.5, 4.5, len(GENES))
     starts = sampling.random.normal(starts, PROCESS_NOISE, (len(supply), len(GENES)))
-    genes = sampling.grow(grow_cells, starts, supply)
+    genes = sampling.grow(
+        partial(grow_cells, working=working_genes(GENES, knockout)), starts, supply
+    )
     names = GENES + METABOLITES
     interactions = [
         (names[source], names[target], int(np.sign(weight)))
@@ -55,7 +62,7 @@ def simulate_motif(
         pd.DataFrame(genes, columns=GENES),
         pd.DataFrame(fast_metabolites(genes, supply), columns=METABOLITES),
         interactions,
-        {"system": "motif"},
+        {"system": "motif", "knockout": knockout},
         relative_noise=False,
     )
 
@@ -67,15 +74,17 @@ def fast_metabolites(genes: Values, supply: Values) -> Values:
 
 
 @jax.jit
-@jax.vmap
-def grow_cells(key: jax.Array, start: jax.Array, supply: jax.Array, age: jax.Array) -> jax.Array:
-    """Give each cell's genes at its own age."""
+def grow_cells(*of_cells: jax.Array, working: jax.Array | float = 1.0) -> jax.Array:
+    """Give each cell's genes, from its key, start, supply and age."""
 
-    def drift(_time: jax.Array, genes: jax.Array) -> jax.Array:
-        state = jnp.concatenate([genes, fast_metabolites(genes, supply)])
-        return INTERACTIONS[: len(GENES)] @ state + BASAL
+    def grow(key: jax.Array, start: jax.Array, supply: jax.Array, age: jax.Array) -> jax.Array:
+        def drift(_time: jax.Array, genes: jax.Array) -> jax.Array:
+            state = jnp.concatenate([genes, fast_metabolites(genes, supply)])
+            return working * (INTERACTIONS[: len(GENES)] @ state + BASAL)
 
-    def noise(_time: jax.Array, genes: jax.Array) -> jax.Array:
-        return jnp.full_like(genes, PROCESS_NOISE)
+        def noise(_time: jax.Array, genes: jax.Array) -> jax.Array:
+            return working * jnp.full_like(genes, PROCESS_NOISE)
 
-    return integrate(key, start, drift, noise, duration=age, steps=_SOLVER_STEPS)
+        return integrate(key, working * start, drift, noise, duration=age, steps=_SOLVER_STEPS)
+
+    return jax.vmap(grow)(*of_cells)

@@ -7,12 +7,18 @@ import numpy as np
 import pandas as pd
 
 from minie_jax.simulate.dataset import Dataset
-from omicnets.errors import require_seed, require_whole_number
+from omicnets.errors import require_choice, require_seed, require_whole_number
 from omicnets.timecourse import MIN_TIMES
 
 _AGE_SPREAD = 0.25  # of a sampling interval
 _REPLICATES = 3
 _GENE_NOISE, _METABOLITE_NOISE = 0.1, 0.05
+
+
+def working_genes(genes: Sequence[str], knockout: str | None) -> np.ndarray:
+    """Give 0 for the gene that is never expressed, and 1 for the others."""
+    require_choice("The knock-out", knockout, tuple(genes))
+    return np.array([float(gene != knockout) for gene in genes])
 
 
 class Sampling:

@@ -17,7 +17,8 @@ from omicnets.io.numbers import is_gap, parse_numbers
 from omicnets.io.rows import PathLike, read_rows, reading, split_header
 from omicnets.io.tables import Table, load_table
 from omicnets.io.tenx import is_tenx, read_tenx
-from omicnets.preprocess.blocks import stored
+from omicnets.names import require_unique
+from omicnets.preprocess.blocks import dense, stored
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -72,6 +73,14 @@ def load_matrix(
         import anndata
 
         return _from_anndata(anndata.read_h5ad(path), str(path), layer)
+
+
+def read_matrix(path: PathLike, skip: Collection[str] = ()) -> pd.DataFrame:
+    """Read a matrix as every command does, without the columns to `skip`. Rows are unique."""
+    matrix = load_matrix(path, "", skip)
+    require_unique(matrix.rows, what="row", origin=matrix.origin)
+    require_finite(matrix)
+    return pd.DataFrame(dense(matrix.values), matrix.rows, matrix.columns)
 
 
 def require_finite(matrix: Matrix) -> None:

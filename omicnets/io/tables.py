@@ -114,3 +114,10 @@ def load_table(source: TableSource, role: str, *, index_is_id: bool = False) -> 
     header = [str(title).strip() for title in frame.columns]
     frame = frame.set_axis(range(len(header)), axis=1).set_axis(range(1, len(frame) + 1))
     return Table(f"The {role} table", header, frame, line_word="row")
+
+
+def read_table(path: PathLike) -> pd.DataFrame:
+    """Read a table as every command does, with each cell as text."""
+    table = load_table(path, "")
+    columns = [table.text(at, allow_blank=True) for at in range(len(table.header))]
+    return pd.DataFrame(zip(*columns, strict=True), columns=table.header, dtype=object)

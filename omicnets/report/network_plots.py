@@ -61,8 +61,8 @@ def plot_network(network: Network, mark: Collection[str] = ()) -> Figure:
             widths = np.array([radii[name] for name in members]) * (2 if kind == "gene" else 1.7)
             axes.scatter(x, y, widths**2, KIND_COLOURS[kind], marker=marker, zorder=2)
     hubs = sorted(graph, key=lambda name: -graph.degree[name])
-    hubs = hubs if len(hubs) <= _MOST_LABELLED else hubs[: _MOST_LABELLED // 2]
-    for name in dict.fromkeys([*hubs, *filter(graph.has_node, mark)]):
+    names = list(dict.fromkeys([*filter(graph.has_node, mark), *hubs]))
+    for name in names if len(names) <= _MOST_LABELLED else _with_room(names, places):
         outward = places[name] if small else np.array([0, 1])
         offset, bold = outward * (radii[name] + 1 + 3 * small), name in mark
         _label(axes, name, places[name], offset, 12 if small or bold else 8, bold)
@@ -77,6 +77,18 @@ def plot_network(network: Network, mark: Collection[str] = ()) -> Figure:
     ]
     figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))
     return figure
+
+
+def _with_room(names: list[str], places: Places) -> list[str]:
+    """Take the first names whose labels would not cover an earlier one."""
+    room, chosen = (
+        np.ptp(list(places.values()), axis=0).max() * np.array([0.06, 0.025]),
+        list[str](),
+    )
+    for name in names:
+        if not any((abs(places[name] - places[other]) < room).all() for other in chosen):
+            chosen.append(name)
+    return chosen[: _MOST_LABELLED // 2]
 
 
 def _draw_edges(axes: Axes, edges: pd.DataFrame, places: Places, radii: dict[str, float]) -> None:
@@ -147,7 +159,7 @@ def _packed_components(graph: nx.Graph) -> Places:
 
 
 @styled
-def plot_scores(network: Network, threshold: float) -> Figure:
+def plot_scores(network: Network, threshold: float = 0.5) -> Figure:
     """Draw the histogram of edge probabilities for each kind of source."""
     kinds = [kind for kind in KIND_COLOURS if (network.edges["kind"] == kind).any()]
     figure = panel_grid(len(kinds), columns=3, height=2.5)

@@ -1,19 +1,26 @@
 """One HTML page that opens offline. All text is escaped, and figures are embedded as images."""
 
 import base64
+import hashlib
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import pandas as pd
-from matplotlib.figure import Figure
 
 from omicnets import __version__
 from omicnets.notes import Note
-from omicnets.report.style import PAGE_WIDTH, styled
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from omicnets.network import Network
 
 _DOTS_PER_INCH = 160
+EDGES_EXPLORED = 5_000
 
 
 @dataclass(frozen=True)
@@ -22,8 +29,9 @@ class Section:
 
     title: str
     text: str
-    figure: Figure | None = None
+    figure: "Figure | None" = None
     table: pd.DataFrame | None = None
+    explorer: dict[str, Any] | None = None  # makes a table of edges follow a slider
 
 
 def edge_table(edges: pd.DataFrame) -> pd.DataFrame:
@@ -32,6 +40,31 @@ def edge_table(edges: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {"Regulator": edges["source"], "Effect": effects, "Target": edges["target"]}
     )
+
+
+def explorer(network: "Network", table: pd.DataFrame, threshold: float) -> dict[str, Any]:
+    """Give a slider that starts here, for a table of the network's best edges in words."""
+    best = network.top(len(table))
+    scores, shares = best.edges["score"], best.false_shares()
+    are_probabilities = "error" in best.edges
+    data = {
+        "rows": table.to_numpy().tolist(),
+        "scores": scores.tolist(),
+        "falseShares": None if shares is None else shares.round(4).tolist(),
+        "all": len(network),
+    }
+    slider = (
+        {"min": 0, "max": 1, "step": 0.01, "value": int(100 * threshold) / 100}
+        if are_probabilities
+        else {"min": scores.min(), "max": scores.max(), "step": "any", "value": threshold - 1e-9}
+    )
+    return {"data": data, "slider": slider}
+
+
+def render_summary(title: str, text: str, table: pd.DataFrame) -> str:
+    """Lay out what a notebook shows of a result."""
+    summary = _environment().from_string("<p><strong>{{ title }}</strong> {{ text }}</p>")
+    return summary.render(title=title, text=text) + table.to_html(index=False, border=0)
 
 
 def render_page(
@@ -44,13 +77,14 @@ def render_page(
     details: Mapping[str, str],
 ) -> str:
     """Lay out a report. `highlights` maps captions to the few figures shown at the top."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("omicnets.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters["image"] = _as_image
+    from omicnets.report.style import PAGE_WIDTH, styled  # matplotlib is slow to import
+
+    environment = _environment()
+    environment.filters["image"] = styled(_as_image)
+    script = files("omicnets.report").joinpath("explorer.js").read_text(encoding="utf-8")
     return environment.get_template("page.html").render(
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         title=title,
         summary=summary,
         highlights=highlights,
@@ -62,8 +96,12 @@ def render_page(
     )
 
 
-@styled
-def _as_image(figure: Figure) -> str:
+def _environment() -> jinja2.Environment:
+    loader = jinja2.PackageLoader("omicnets.report", ".")
+    return jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+
+
+def _as_image(figure: "Figure") -> str:
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=_DOTS_PER_INCH)
     return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"

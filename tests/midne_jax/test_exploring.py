@@ -13,7 +13,7 @@ from sklearn.neighbors import NearestNeighbors
 import midne_jax
 from midne_jax import embedding
 from midne_jax.drugs import matched_sets
-from omicnets import InputError
+from omicnets import InputError, Network
 
 GENES = [f"g{at}" for at in range(100)]
 
@@ -190,3 +190,29 @@ def test_a_drugs_score_is_that_of_the_walk_from_the_genes(coupling):
     forward = walk.scores.pivot(index="node", columns="seed", values="score").loc[[*"xyz"]]
     found = midne_jax.rank_drugs(walk, {"g1": 1, "g3": 4}, quiet=True).set_index("drug")["score"]
     np.testing.assert_allclose(found[[*"xyz"]], forward[["g1", "g3"]] @ [0.2, 0.8], atol=5e-6)
+
+
+def test_a_similarity_matrix_is_embedded_as_its_walk_is(cohort_walk):
+    nodes = cohort_walk.multiplex.nodes
+    similarity = pd.DataFrame(cohort_walk.profiles().toarray(), nodes, nodes).iloc[:, ::-1]
+    one, other = (midne_jax.embed(s, epochs=3, quiet=True) for s in (cohort_walk, similarity))
+    assert (one * other).sum(axis=1).median() > 0.999
+    with pytest.raises(InputError, match="same names"):
+        midne_jax.embed(similarity.iloc[1:])
+
+
+def test_an_inferred_network_is_a_layer_and_its_perturbation_a_seed_set(cohort_walk, tmp_path):
+    rows = [("dose", f"M3G{n}", 0.9 if n < 20 else 0.1, "perturbation") for n in range(1, 40)]
+    rows += [("M3G1", "M3G2", 0.8, "gene")]
+    network = Network.load(pd.DataFrame(rows, columns=["source", "target", "score", "kind"]))
+    network.save(tmp_path / "edges.tsv")
+    expected = midne_jax.rank_drugs(
+        cohort_walk, [f"M3G{n}" for n in range(1, 20)], permutations=200
+    )
+    for given in (network, tmp_path, network.edges):
+        ranked = midne_jax.rank_drugs(cohort_walk, given, permutations=200)
+        pd.testing.assert_series_equal(ranked["score"], expected["score"])
+    assert ranked["drug"][0].startswith("drug3")
+    with pytest.raises(InputError, match="Lower --threshold"):
+        midne_jax.rank_drugs(cohort_walk, network, source="m3g1", threshold=0.9)
+    assert midne_jax.walk({"minie": network}).scores["node"].tolist() == ["M3G2"]

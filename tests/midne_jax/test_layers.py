@@ -159,3 +159,17 @@ def test_the_proteome_gives_the_papers_edges(outside_data):
     file = outside_data / "brca" / "proteome.tsv.gz"
     edges = midne_jax.layer(file, kind="protein", preset="paper", min_correlation=0.5, quiet=True)
     assert (len(edges), len({*edges["source"], *edges["target"]})) == (2_008_006, 7_430)
+
+
+def test_corrections_and_chosen_genes_follow_scipy():
+    values = np.random.default_rng(0).normal(size=(30, 20)) + np.linspace(0, 4, 20)
+    table = pd.DataFrame(values.astype(np.float32)).rename(index="g{:02}".format)
+    p = stats.pearsonr(values[:25, None], values[None, :25], axis=-1).pvalue[np.triu_indices(25, 1)]
+    options = {"kind": "expression", "genes": table.index[:25], "quiet": True}
+    for correction, limit in [("none", 0.05), ("bonferroni", 0.05 / 300)]:
+        layer = midne_jax.layer(table, preset="paper", correction=correction, **options)
+        assert len(layer) == (p < limit).sum()
+    strong = midne_jax.filter_edges(layer, low=-0.8, high=0.8, outside=True)
+    assert 0 < len(strong) == (layer["weight"].abs() > 0.8).sum() < len(layer)
+    events = midne_jax.preprocess(table.rank(axis=1) / 20, kind="methylation", threshold=0.52)
+    assert (events.sum(axis=1) == 10).all()

@@ -154,3 +154,24 @@ def test_an_inferred_network_is_a_directed_layer_of_its_best_edges():
 def test_bad_input_names_its_remedy(options, message):
     with pytest.raises(InputError, match=message):
         midne_jax.walk(**{"layers": {"ppi": edges(("TP53", "MDM2"))}} | options, quiet=True)
+
+
+def test_uneven_jumps_follow_a_direct_solution_both_ways():
+    pairs = {"x": [(0, 1), (1, 2)], "y": [(0, 2)], "z": [(0, 1)]}
+    jumps = np.array([[0, 3, 1], [1, 0, 0], [1, 1, 0]])
+    supra = np.kron((jumps / jumps.sum(axis=1, keepdims=True)).T, np.eye(3))
+    for at, own in enumerate(pairs.values()):
+        for one, other in np.array(own) + 3 * at:
+            supra[one, other] = supra[other, one] = 1
+    starts = np.tile(np.eye(3) / 3, (3, 1))
+    mass = np.linalg.solve(np.eye(9) - 0.3 * supra / supra.sum(axis=0), 0.7 * starts)
+    layers = {name: edges(*(("abc"[i], "abc"[j]) for i, j in own)) for name, own in pairs.items()}
+    found = scores(layers, jumps="0,3,1; 1,0,0; 1,1,0")
+    np.testing.assert_allclose(found, mass.reshape(3, 3, 3).sum(axis=0).T, atol=2e-6)
+
+    drugs = pd.DataFrame({"gene": ["c"], "drug": ["d"]})
+    walk = midne_jax.walk(layers, drugs=drugs, drug_side="bare", jumps=jumps, quiet=True)
+    backward = midne_jax.rank_drugs(walk, ["a"], permutations=10, quiet=True)["score"].item()
+    assert backward == pytest.approx(walk.explain("a", "d")["score"][0], rel=1e-3)
+    with pytest.raises(InputError, match="0 from a layer to itself"):
+        scores(layers, jumps=np.ones((3, 3)))

@@ -1,0 +1,1 @@
+"""The explorer. It calls only the public functions of `midne_jax` and `omicnets`."""

@@ -1,0 +1,130 @@
+"""The explorer's search: a node's neighbours, and the layers that each rests on."""
+
+import pandas as pd
+from shiny import reactive, ui
+
+import midne_jax
+from midne_jax.app.figure import PALETTE
+from midne_jax.app.scene import Scene, search
+from midne_jax.app.widgets import hint, link, plain_table
+
+_SUGGESTIONS, _GENES, _DRUGS = 10, 15, 8
+
+
+def page() -> ui.TagList:
+    """Lay out the panel."""
+    return ui.TagList(
+        ui.input_text(
+            "search", None, placeholder="A gene or a drug", width="100%", autocomplete="off"
+        ),
+        ui.output_ui("suggestions"),
+        ui.output_ui("nearest"),
+        ui.panel_conditional(
+            "output.nearest && output.nearest.html.includes('<table')",
+            ui.download_button("neighbours_download", "Download CSV", class_="btn-sm"),
+            ui.input_text(
+                "other",
+                "Explain its link to",
+                placeholder="Another gene or drug",
+                width="100%",
+                autocomplete="off",
+            ),
+            ui.output_ui("explanation"),
+        ),
+    )
+
+
+def connect(scene: Scene) -> None:
+    """Bring it to life."""
+    visit = scene.visit
+
+    def walk() -> midne_jax.Walk:
+        return visit.workspace.walks[scene.walk().id]
+
+    found = reactive.calc(lambda: search(visit.input.search(), scene.nodes(), _SUGGESTIONS))
+    table = reactive.calc(lambda: walk().neighbours(scene.focus(), genes=_GENES, drugs=_DRUGS))
+    visit.download("neighbours", table)
+    visit.on("node")(lambda: scene.focus.set(visit.input.node()))
+    visit.on("why")(lambda: ui.update_text("other", value=visit.input.why()))
+
+    @visit.on("search")
+    def _follow_a_whole_name() -> None:
+        if found() and found()[0].casefold() == visit.input.search().strip().casefold():
+            scene.focus.set(found()[0])
+
+    @visit.view
+    def suggestions() -> ui.Tag:
+        if found() or not visit.input.search().strip():
+            return ui.div(*(link(name, "node", name, "chip") for name in found()))
+        return hint("No gene or drug has that in its name.")
+
+    @visit.view
+    def nearest() -> ui.Tag | ui.TagList:
+        scene.near.set([])
+        if not (node := scene.focus()):
+            return hint("Type a name, or click a point, to see its nearest genes and drugs.")
+        scene.near.set(list(table()["node"]))
+        rows = [
+            [
+                link(row["node"], "node", row["node"]),
+                f"{row['score']:.2g}",
+                _shares(row),
+                link("why", "why", row["node"]),
+            ]
+            for _, row in table().iterrows()
+        ]
+        about: list[object] = [scene.kinds(pd.Index([node])).iloc[0].capitalize()]
+        if label := scene.clusters().get(node, 0):
+            about += [
+                " in ",
+                link(f"cluster {label}", "clusters", str(label)),
+                f". {scene.labels()[label]}",
+            ]
+        return ui.TagList(
+            ui.h2(node),
+            ui.p(*about, class_="hint"),  # type: ignore[arg-type]
+            _legend(list(walk().multiplex.layers)),
+            plain_table(["Neighbour", "Score", "Each layer's share", ""], rows),
+        )
+
+    @visit.view
+    def explanation() -> ui.Tag | None:
+        if not scene.focus() or not (other := visit.input.other().strip()):
+            return None
+        pair = walk().explain(scene.focus(), other)
+        rows = [
+            [
+                f"{row['seed']} → {row['node']}",
+                f"{row['score']:.2g}",
+                f"{row['rank']:,}",
+                _shares(row, words=True),
+            ]
+            for _, row in pair.iterrows()
+        ]
+        return plain_table(["Walk", "Score", "Rank", "Each layer's share"], rows)
+
+
+def _shares(row: pd.Series, *, words: bool = False) -> ui.Tag:
+    """Draw the layers' shares of a gene's score as one bar."""
+    shares = row[row.index.str.startswith("share_")].rename(lambda n: n.removeprefix("share_"))
+    if shares.isna().any():
+        return ui.span("drug" if row["kind"] == "drug" else "not reached", class_="hint")
+    texts = {name: f"{name} {share:.0%}" for name, share in shares.items()}
+    parts = [
+        ui.span(
+            style=f"width: {share:.1%}; background: {PALETTE[at % len(PALETTE)]}", title=texts[name]
+        )
+        for at, (name, share) in enumerate(shares.items())
+    ]
+    largest = shares[shares >= 0.005].sort_values(ascending=False).index
+    return ui.div(
+        ui.div(*parts, class_="shares"), ", ".join(map(texts.__getitem__, largest)) * words
+    )
+
+
+def _legend(layers: list[str]) -> ui.Tag:
+    keys = [
+        ui.span(ui.tags.i(style=f"background: {PALETTE[at % len(PALETTE)]}"), name)
+        for at, name in enumerate(layers)
+    ]
+    return ui.div(*keys, class_="keys")

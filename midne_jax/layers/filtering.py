@@ -1,0 +1,38 @@
+"""Keeping some of a layer's edges."""
+
+import numpy as np
+import pandas as pd
+
+from omicnets.errors import InputError
+from omicnets.io.edges import EdgeList
+from omicnets.io.tables import TableSource
+from omicnets.network import Network
+
+
+def filter_edges(
+    layer: TableSource,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    outside: bool = False,
+) -> pd.DataFrame:
+    """Read any edge list, and keep the weights from `low` to `high`, or those `outside` that range.
+
+    The result has `source`, `target` and `weight`, and the other columns that a walk reads.
+    """
+    given = EdgeList(Network.file_of(layer), "layer")
+    weights = given.values("weight", "score", "edgeweight", "importance")
+    edges = pd.DataFrame({"source": given.sources, "target": given.targets})
+    edges["weight"] = 1.0 if weights is None else weights
+    for name in ("p_value", "share", "score"):
+        if (values := given.values(name)) is not None:
+            edges[name] = values
+    if (kinds := given.table.find("kind")) is not None:
+        edges["kind"] = given.table.text(kinds)
+    inside = edges["weight"].between(
+        -np.inf if low is None else low, np.inf if high is None else high
+    )
+    if not (kept := inside != outside).any():
+        sizes = f"Its weights run from {edges['weight'].min():g} to {edges['weight'].max():g}."
+        raise InputError(f"{given.origin}: no edge is left. {sizes if len(edges) else ''}".strip())
+    return edges[kept].reset_index(drop=True)

@@ -1,0 +1,1 @@
+"""What the fitted dynamics say an experiment would do."""

@@ -1,0 +1,113 @@
+"""Reading what the user wants to try."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from minie_jax.prediction.response import Intervention
+from minie_jax.problem.assemble import Problem
+from omicnets.errors import InputError
+from omicnets.names import match_name
+from omicnets.notes import warn
+
+_FOLD = re.compile(r"[x×]\s*(.+)|(.+?)\s*[x×]", re.I)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """An intervention, with the words for it."""
+
+    intervention: Intervention
+    described: dict[str, str]  # by the name that is held
+
+
+def describe_variables(problem: Problem) -> pd.DataFrame:
+    """Give the kind of every gene, metabolite and perturbation, its units, and its range."""
+    course, expression = problem.course, problem.expression
+    lowest = expression.lowest * expression.scale + expression.centre
+    parts = [(course.genes, "gene", expression.centre, expression.scale, lowest, course.values)]
+    if problem.mapping is not None:
+        measured = problem.mapping.measured
+        values = measured.samples.to_numpy()
+        lowest = np.nanmin(values, axis=0)
+        parts.append((measured.names, "metabolite", measured.centre, measured.span, lowest, values))
+    if not course.perturbations.empty:
+        values, names = course.perturbations.to_numpy(), list(course.perturbations)
+        centre, span = problem.layout.at_nodes(values).mean(axis=0), np.ptp(values, axis=0)
+        parts.append((names, "perturbation", centre, span, values.min(axis=0), values))
+    return pd.concat(
+        pd.DataFrame(
+            {"kind": kind, "centre": centre, "scale": scale, "lowest": lowest}, names
+        ).assign(highest=np.nanmax(values, axis=0))
+        for names, kind, centre, scale, lowest, values in parts
+    )
+
+
+def read_experiment(
+    problem: Problem,
+    variables: pd.DataFrame,
+    knockout: Iterable[str],
+    overexpress: Iterable[str],
+    levels: Mapping[str, float | str],
+) -> Experiment:
+    """Check the names and levels, and put them in the model's units."""
+    genes, holds = problem.course.genes, []
+    for option, names, end, words in [
+        ("--knockout", knockout, "lowest", "knocked out"),
+        ("--overexpress", overexpress, "highest", "overexpressed"),
+    ]:
+        for given in names:
+            gene = match_name(given.strip(), genes, what="modelled gene", origin=option)
+            holds.append((gene, 0.0, variables.loc[gene, end], words))
+    for given, level in levels.items():
+        name = match_name(given.strip(), list(variables.index), what="name", origin="--set")
+        holds.append((name, *_read_level(name, str(level).strip(), variables.loc[name])))
+    if not holds:
+        raise InputError("Say what to try, with --knockout, --overexpress or --set.")
+    table = pd.DataFrame(holds, columns=["name", "gain", "level", "words"]).drop_duplicates()
+    if (twice := table["name"].duplicated()).any():
+        raise InputError(f"{table['name'][twice].iloc[0]} is held in two ways. Choose one.")
+    table = table.set_index("name").reindex(variables.index)
+    gain, level = table["gain"].fillna(1), table["level"].fillna(0)
+    shift = ((gain - 1) * variables["centre"] + level) / variables["scale"]
+    # Time is the last of the model's sources.
+    held = np.append(table["gain"].notna(), False)
+    spread = _spread(problem, held[len(genes) :])
+    intervention = Intervention(held, np.append(gain, 1), np.append(shift, 0), spread)
+    return Experiment(intervention, table["words"].dropna().to_dict())
+
+
+def _read_level(name: str, text: str, variable: pd.Series) -> tuple[float, float, str]:
+    """Give a gain and a level, and the words for them."""
+    fold = _FOLD.fullmatch(text)
+    number = float(pd.to_numeric(fold[1] or fold[2] if fold else text, errors="coerce"))
+    if not np.isfinite(number):
+        raise InputError(f"--set: {name} is {text!r}. Give a level such as 1.5, or a fold: 2x.")
+    if fold and (variable["kind"] == "gene" or variable["lowest"] < 0 or number < 0):
+        raise InputError(
+            f"--set: a fold is for amounts of a metabolite, and not for logs. Give {name} a "
+            f"level: it was measured from {variable['lowest']:.3g} to {variable['highest']:.3g}."
+        )
+    if (
+        not variable["lowest"]
+        <= number * (variable["centre"] if fold else 1)
+        <= variable["highest"]
+    ):
+        warn(
+            f"{name} was measured from {variable['lowest']:.3g} to {variable['highest']:.3g}. "
+            "Beyond that its effects are extrapolated, so trust their direction and not their size."
+        )
+    return (number, 0.0, f"times {number:g}") if fold else (0.0, number, f"held at {number:g}")
+
+
+def _spread(problem: Problem, held: np.ndarray) -> np.ndarray:
+    """Carry a forced change of some metabolites down the pathways to the others."""
+    response, spread = np.eye(len(held)), np.zeros((len(held), len(held)))
+    if problem.mapping is not None:
+        count = len(problem.mapping.response)
+        response[:count, :count] = problem.mapping.response
+    spread[:, held] = response[:, held] @ np.linalg.pinv(response[np.ix_(held, held)])
+    return spread

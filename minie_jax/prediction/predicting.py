@@ -1,0 +1,149 @@
+"""From a result and an intervention to a prediction: the function behind `minie predict`."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import jax
+import numpy as np
+import pandas as pd
+
+from minie_jax.model import priors
+from minie_jax.model.dynamics import Wiring
+from minie_jax.prediction.interventions import describe_variables, read_experiment
+from minie_jax.prediction.outcome import BAND, Prediction, checked_folder
+from minie_jax.prediction.response import Draw, respond
+from minie_jax.result import Result, load
+from minie_jax.samplers.trajectory import Trajectories
+from omicnets.errors import InputError, require_seed
+from omicnets.io.results import fingerprint
+from omicnets.io.rows import PathLike
+from omicnets.notes import keep_notes, warn
+from omicnets.runtime import describe_device, workers
+
+_MOST_DRAWS, _FEWEST_DRAWS = 200, 20
+_DECIMALS = 5  # the solver's tolerance
+_NOTICEABLE = 0.01  # of a variable's scale
+
+
+def predict(
+    result: Result | PathLike,
+    *,
+    knockout: str | Iterable[str] = (),
+    overexpress: str | Iterable[str] = (),
+    levels: Mapping[str, float | str] | None = None,
+    seed: int = 0,
+    out: PathLike | None = None,
+    force: bool = False,
+    quiet: bool = False,
+) -> Prediction:
+    """Simulate the fitted dynamics in every condition, with some names held from the start.
+
+    Parameters
+    ----------
+    result
+        A result of `infer`, or its folder.
+    knockout, overexpress
+        Genes to hold at their lowest measured level, and at their highest.
+    levels
+        A level for any gene, metabolite or perturbation, in the units of `result.trajectories`.
+        A metabolite also takes a fold of its own course, such as `"2x"`.
+    out, force
+        A folder to save the prediction in, and whether it may replace another.
+
+    Examples
+    --------
+    >>> predict(result, knockout="PINK1", levels={"Lactate": "2x"}).effects  # doctest: +SKIP
+    """
+    result, seed = result if isinstance(result, Result) else load(result), require_seed(seed)
+    if result.run.schedule.sampler != "collapsed":
+        raise InputError("Predictions rest on the default model. Infer without --preset paper.")
+    problem = result.problem
+    genes = (
+        [names] if isinstance(names, str) else list(names) for names in (knockout, overexpress)
+    )
+    with keep_notes(quiet=quiet) as notes:
+        variables = describe_variables(problem)
+        experiment = read_experiment(problem, variables, next(genes), next(genes), levels or {})
+        origin = [result.run.fingerprint, result.chains.step]
+        identity = fingerprint(origin, *experiment.intervention, seed)
+        if out is not None:
+            checked_folder(out, identity, force=force)
+        series = problem.layout.series
+        firsts, counts = np.unique(series, return_index=True, return_counts=True)[1:]
+        steps = np.arange(counts.max())
+        padded = firsts[:, None] + np.minimum(steps, counts[:, None] - 1)
+        with workers(1):
+            draws, nodes = _thinned_draws(result, seed), result.chains.states.node
+            found = respond(problem.model, experiment.intervention, padded, nodes, draws)
+            # As draws by nodes by variables, with no padding and no time.
+            levels_, changes = (
+                np.concatenate(np.asarray(part))[:, steps < counts[:, None], :-1] for part in found
+            )
+        solved = np.isfinite(changes).all(axis=(1, 2))
+        if not solved.any():
+            raise InputError("The dynamics cannot be solved that far from the data. Try less.")
+        if solved.sum() < _FEWEST_DRAWS:
+            warn(f"The bands rest on only {solved.sum()} draws. Infer with more --chains.")
+    courses = _summarised(
+        levels_[solved], changes[solved].round(_DECIMALS), variables, problem.layout.nodes
+    )
+    record = {
+        "method": "minie predict",
+        "seed": seed,
+        "settings": {"held": experiment.described, "band": BAND},
+        "run": result.run.identity,
+        "draws": int(solved.sum()),
+        "device": describe_device(),
+        "time_unit": problem.course.time_unit,
+        "notes": [asdict(entry) for entry in notes],
+    }
+    prediction = Prediction(courses, record, identity)
+    if out is not None:
+        prediction.save(out, force=force)
+    return prediction
+
+
+def _thinned_draws(result: Result, seed: int) -> Draw:
+    """Take as many draws from each chain, evenly spaced up to its last."""
+    chains, kept = result.draws["lag"].shape
+    count = min(kept, math.ceil(_MOST_DRAWS / chains))
+    chosen = np.linspace(kept - 1, 0, count, dtype=int)
+    draws: dict[str, Any] = {
+        name: values[:, chosen].astype(float if values.dtype.kind == "f" else values.dtype)
+        for name, values in result.draws.items()
+    }
+    rates = np.stack([draws[name] for name in list(priors.FAMILIES)[: priors.RATES]], axis=-1)
+    shared = np.zeros((chains, count, len(priors.shared_moments())))
+    shared[..., priors.LOG_STIMULUS] = np.log(draws["stimulus"])
+    shared[..., priors.STIMULUS_END], shared[..., priors.LAG] = draws["stimulus_end"], draws["lag"]
+    return Draw(
+        jax.random.split(jax.random.key(seed), (chains, count)),
+        Trajectories(draws["trajectory"], draws["noise"], draws["noise"]),  # roughness is unused
+        Wiring(draws["parents"], draws["signs"], draws["stimulated"]),
+        np.log(np.concatenate([rates, draws["relevance"]], axis=-1)),
+        shared,
+    )
+
+
+def _summarised(
+    levels: np.ndarray, changes: np.ndarray, variables: pd.DataFrame, nodes: pd.DataFrame
+) -> pd.DataFrame:
+    """Give a row for each variable and node, in the user's units."""
+    centre, scale = variables["centre"].to_numpy(), variables["scale"].to_numpy()
+    baseline, size = levels.mean(axis=0) * scale + centre, changes.mean(axis=0)
+    low, high = np.quantile(changes, [0.5 - BAND / 2, 0.5 + BAND / 2], axis=0) * scale
+    numbers = {
+        "baseline": baseline,
+        "predicted": baseline + size * scale,
+        "change": size * scale,
+        "low": low,
+        "high": high,
+        "size": size,
+        "up": (changes > _NOTICEABLE).mean(axis=0),
+        "down": (changes < -_NOTICEABLE).mean(axis=0),
+    }
+    table = variables[["kind"]].rename_axis("name").reset_index()
+    table = table.merge(nodes[["condition", "branch", "time"]], how="cross")
+    return table.assign(**{name: values.T.ravel() for name, values in numbers.items()})

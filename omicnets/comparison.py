@@ -1,0 +1,114 @@
+"""How far two networks agree, and where they do not."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from omicnets.errors import InputError, listing, require_number, require_whole_number
+from omicnets.names import pair_names
+from omicnets.network import Network, NetworkSource
+from omicnets.notes import keep_notes, note
+
+ERRORS, LEAST_DIFFERENCE = 3.0, 0.1
+_PAIR = ["source", "target"]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Two networks, on the names that both have. A pair that one omits ranks last in it."""
+
+    pairs: int
+    top: int  # the best edges of each that are compared
+    overlap: float  # the share of those that both have; ties at the cut count pro rata
+    overlap_by_chance: float
+    rank_agreement: float | None  # Spearman's, over all pairs
+    top_rank_agreement: float | None  # over the best edges of either
+    sign_agreement: float | None  # over the best edges of both
+    differing: pd.DataFrame | None  # beyond their errors, if both have those
+
+    def figures(self) -> dict[str, float | None]:
+        """Give the numbers by name."""
+        differing = None if self.differing is None else len(self.differing)
+        return vars(self) | {"differing": differing}
+
+    def __repr__(self) -> str:
+        """Show the figures, and the edges that differ most."""
+        figures = {name: value for name, value in self.figures().items() if value is not None}
+        lines = [f"{name}: {round(value, 3):,}" for name, value in figures.items()]
+        if self.differing is not None and len(self.differing):
+            lines.append(self.differing.head(10).to_string(index=False))
+        return "\n".join(lines)
+
+
+def compare(
+    first: NetworkSource,
+    second: NetworkSource,
+    *,
+    top: int | None = None,
+    errors: float = ERRORS,
+    least_difference: float = LEAST_DIFFERENCE,
+    quiet: bool = False,
+) -> Comparison:
+    """Compare two networks: results, their folders, or edge lists.
+
+    Parameters
+    ----------
+    top
+        How many of the best edges to compare. By default, as many as there are targets.
+    errors, least_difference
+        An edge differs if its scores are this many Monte Carlo errors apart, and this far.
+    """
+    errors = require_number("--errors", errors, least=0, most=100)
+    least_difference = require_number("--least-difference", least_difference, least=0, most=1)
+    with keep_notes(quiet=quiet):
+        one, other = _on_shared_names(Network.of(first).edges, Network.of(second).edges)
+    both = one.merge(other, "outer", on=_PAIR, suffixes=("_first", "_second"))
+    most = min(len(one), len(other))
+    top = min(both["target"].nunique(), most) if top is None else top
+    top = min(require_whole_number("--top", top, least=1), most)
+    scores = both[["score_first", "score_second"]].fillna(-np.inf)
+    above, through = (scores.rank(method=end, ascending=False) for end in ("min", "max"))
+    among = ((top - above + 1) / (through - above + 1)).clip(0, 1).to_numpy()
+    signs = (both["sign_first"] * both["sign_second"])[among.min(axis=1) > 0].loc[lambda s: s != 0]
+    sources, targets = set(both["source"]), set(both["target"])
+    return Comparison(
+        pairs=len(both),
+        top=top,
+        overlap=float(among.min(axis=1).sum() / top),
+        overlap_by_chance=top / (len(sources) * len(targets) - len(sources & targets)),
+        rank_agreement=_spearman(scores),
+        top_rank_agreement=_spearman(scores[among.max(axis=1) > 0]),
+        sign_agreement=float((signs > 0).mean()) if len(signs) else None,
+        differing=_differing(both, errors, least_difference) if "error_first" in both else None,
+    )
+
+
+def _on_shared_names(one: pd.DataFrame, other: pd.DataFrame) -> list[pd.DataFrame]:
+    names, others = ({*edges["source"], *edges["target"]} for edges in (one, other))
+    spelling = pair_names(others, names)
+    other = other.assign(**{end: other[end].map(spelling) for end in _PAIR})
+    shared = set(spelling.values())
+    tables = [edges[edges[_PAIR].isin(shared).all(axis=1)] for edges in (one, other)]
+    if any(edges.empty for edges in tables):
+        raise InputError(
+            f"The networks have no pair of names in common: one has {listing(sorted(names), 3)}, "
+            f"and the other {listing(sorted(others), 3)}. Name their genes alike."
+        )
+    note(f"The networks have {len(names):,} and {len(others):,} names, and share {len(shared):,}.")
+    return [edges.drop_duplicates(_PAIR) for edges in tables]
+
+
+def _spearman(scores: pd.DataFrame) -> float | None:
+    if (scores.nunique() < 2).any():
+        return None
+    return float(np.corrcoef(scores.rank().to_numpy().T)[0, 1])
+
+
+def _differing(both: pd.DataFrame, errors: float, least: float) -> pd.DataFrame:
+    table = both[[*_PAIR, "score_first", "score_second"]].assign(
+        difference=(both["score_second"] - both["score_first"]).round(6),
+        error=np.hypot(both["error_first"], both["error_second"]).round(6),
+    )
+    table = table[table["difference"].abs() > np.maximum(errors * table["error"], least)]
+    return table.sort_values("difference", key=lambda d: -d.abs(), kind="stable", ignore_index=True)
