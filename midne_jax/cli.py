@@ -383,6 +383,7 @@ def explorer(
     folder: Annotated[
         Path | None, typer.Argument(metavar="DIR", help="A finished run.  [default: the demo]")
     ] = None,
+    gmt: Annotated[list[Path] | None, file_option("Gene sets to have at hand. Repeatable.")] = None,
     port: Annotated[int, typer.Option(help="The port to listen on.")] = 8000,
     host: Annotated[
         str, typer.Option(help="The address. Any but this machine's own lets others in.")
@@ -397,7 +398,7 @@ def explorer(
             require_extra(module, "app")
         from midne_jax.app.serving import serve
 
-        serve(folder, host=host, port=port, max_upload=max_upload)
+        serve(folder, gmt=gmt or [], host=host, port=port, max_upload=max_upload)
 
 
 @app.command()

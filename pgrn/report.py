@@ -61,8 +61,8 @@ def _network_section(result: Result) -> Section:
     drawn = edges.head(min(max(found or 0, leads), _MOST_DRAWN)).query("score > 0")
     text = f"The best {counted(len(drawn), 'edge')}."
     if found is not None and found < len(drawn):
-        passing = f"Only the first {found} pass" if found else "None passes"
-        text += f" {passing} a false discovery rate of {ERROR_RATE:.0%}, so treat them as leads."
+        passing = {0: "None passes", 1: "Only the first passes"}.get(found, f"Only {found} pass")
+        text += f" {passing} a false discovery rate of {ERROR_RATE:.0%}, so the rest are leads."
     elif found is not None:
         text += f" All pass a false discovery rate of {ERROR_RATE:.0%}."
     best = edges.head(EDGES_EXPLORED)

@@ -14,7 +14,7 @@ _GREY = "#c8ccd4"
 _SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross", "star"]
 _FEWEST_FOR_WEBGL = 2_000
 _MOST_LEVELS = 8  # more distinct numbers than this are a scale, and not classes
-_MOST_LABELS = 60
+_MOST_LABELS, _DENSITY_BINS = 60, 50
 
 
 def as_text(name: object) -> str:
@@ -45,6 +45,7 @@ def draw_map(
         among = places.index.isin(density_of)
         scale = [[0, "rgba(255,255,255,0)"], [1, "rgba(43,108,176,0.75)"]]
         style = {"colorscale": scale, "showscale": False, "hoverinfo": "skip", "line": {"width": 0}}
+        style |= {"nbinsx": _DENSITY_BINS, "nbinsy": _DENSITY_BINS}
         traces.append({"type": "histogram2dcontour", "x": x[among], "y": y[among], **style})
     for symbol, name in zip(_SYMBOLS, dict.fromkeys([*commonest, *shape]), strict=False):
         rows = np.flatnonzero(shape == name)
@@ -59,9 +60,11 @@ def draw_map(
         traces.append(
             points | {"mode": "markers", "marker": own, "hoverinfo": "text", "showlegend": False}
         )
-        if shape.nunique() > 1:
+        if same := [key for key in legend if key["name"] == as_text(name) and shape.equals(colour)]:
+            same[0]["marker"]["symbol"] = symbol
+        elif shape.nunique() > 1:
             legend.append(_key(name or "none", {"symbol": symbol, "color": "#555b69"}))
-    axis = {"showgrid": False, "zeroline": False, "showticklabels": False}
+    axis = {"showgrid": False, "zeroline": False, "showticklabels": False, "ticks": ""}
     titles = [{"text": title.replace("dim", "Component ")} for title in places]
     layout = {
         "xaxis": axis | {"title": titles[0]},
@@ -112,7 +115,12 @@ def _annotations(
 ) -> list[dict[str, Any]]:
     """Name the largest clusters, by number alone where a term would cover another's name."""
     middles = pd.DataFrame({"x": x, "y": y}).groupby(clusters.to_numpy()).median()
-    style = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.7)", "font": {"size": 11}}
+    style = {
+        "showarrow": False,
+        "yshift": 20,
+        "bgcolor": "rgba(255,255,255,0.7)",
+        "font": {"size": 11},
+    }
     room, annotations = np.array([np.ptp(x) / 4, np.ptp(y) / 20]), []
     placed: list[np.ndarray] = []
     for label in [label for label in labels if label in middles.index][:_MOST_LABELS]:

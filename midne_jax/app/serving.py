@@ -6,6 +6,7 @@ import signal
 import socket
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ _PAGES = {"1 Data": data, "2 Layers": layers, "3 Walk": walk, "4 Map": maps, "5 
 _READ_BY_PEOPLE = ("clusters", "enrichment", "ranking")
 
 
-def serve(folder: Path | None, *, host: str, port: int, max_upload: int) -> None:
+def serve(folder: Path | None, *, gmt: list[Path], host: str, port: int, max_upload: int) -> None:
     """Open a finished run, or else the demo, until the process is interrupted."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -44,6 +45,7 @@ def serve(folder: Path | None, *, host: str, port: int, max_upload: int) -> None
         ) from fault
     with listener, tempfile.TemporaryDirectory(prefix="midne-app-") as scratch:
         items = _demo(Path(scratch, "demo")) if folder is None else items_of_run(folder)
+        items += [item for file in gmt for item in steps.read_upload("gene_sets", file)]
         visitors, port = Visitors(Path(scratch), items), listener.getsockname()[1]
         app = Guard(
             _app(visitors, max_upload), f"midne{port}", max_upload * 10**6, is_loopback(host)
@@ -62,7 +64,7 @@ def _demo(folder: Path) -> list[Item]:
     print("Simulating and running the demo.", flush=True)
     inputs = steps.load_example(folder)
     midne_jax.run(folder / "inputs" / "project.toml", quiet=True)
-    return [*inputs, *items_of_run(folder)]
+    return [replace(item, is_demo=True) for item in [*inputs, *items_of_run(folder)]]
 
 
 def _app(visitors: Visitors, max_upload: int) -> Starlette:

@@ -48,6 +48,7 @@ class Item:
     size: str
     basis: str = ""  # the id of the item that it was made from
     figure: bytes | None = None  # a PNG
+    is_demo: bool = False
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
 

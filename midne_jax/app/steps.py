@@ -104,7 +104,7 @@ def walk(layers: list[Item], folder: Path, **options: Any) -> list[Item]:
     """Walk from every node."""
     named = {layer.name: layer.value for layer in layers}
     found = midne_jax.walk(named, **options, out=folder, quiet=True)
-    return [Item("walk", " + ".join(named), folder, found.record["summary"])]
+    return [Item("walk", " + ".join(named), folder, found.record["summary"], layers[0].id)]
 
 
 def embed(source: Item, **options: Any) -> list[Item]:

@@ -57,7 +57,7 @@ def onward(label: str, page: str) -> ui.Tag:
 def table(name: str) -> ui.Tag:
     """Make room for `Visit.table`."""
     download = ui.download_button(f"{name}_download", "Download CSV", class_="btn-sm")
-    return ui.div(ui.output_data_frame(name), download, class_="grid")
+    return ui.div(ui.output_data_frame(name), download, class_="data-table")
 
 
 def plain_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> ui.Tag:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import midne_jax
 import omicnets
-from midne_jax.app.shelf import Item
+from midne_jax.app.shelf import MATRICES, MIDWAY, Item
 from midne_jax.app.worker import Worker
 
 _KEPT_SECONDS = 7 * 24 * 3600
@@ -96,6 +96,7 @@ class Workspace:
 
         try:
             items = self.worker.run(work, hear)
+            self._put_demo_away(items)
             self.add(*items)
             self.messages += (omicnets.Note(f"Done: {', '.join(item.name for item in items)}."),)
         except omicnets.InputError as fault:
@@ -107,6 +108,17 @@ class Workspace:
                 self.fail(fault)
         finally:
             self.progress = None
+
+    def _put_demo_away(self, arriving: list[Item]) -> None:
+        """Keep simulated layers and drugs out of a visitor's own network."""
+        is_own_data = any(i.role in MATRICES | MIDWAY and not i.basis for i in arriving)
+        demo = {key for key, item in self.items.items() if item.is_demo}
+        if is_own_data and demo:
+            for key, item in self.items.items():  # oldest first, so a basis comes before its uses
+                if item.basis in demo:
+                    demo.add(key)
+            self.items = {key: item for key, item in self.items.items() if key not in demo}
+            self.messages += (omicnets.Note("The demo was put away, to make room for your data."),)
 
     def _without_paths(self, text: str) -> str:
         return re.sub(rf"{re.escape(str(self.folder))}/\w+/", "", text)

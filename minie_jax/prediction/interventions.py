@@ -14,6 +14,7 @@ from omicnets.names import match_name
 from omicnets.notes import warn
 
 _FOLD = re.compile(r"[x×]\s*(.+)|(.+?)\s*[x×]", re.I)
+_NOISE_BELOW_ZERO = 0.2
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,11 @@ def read_experiment(
     # Time is the last of the model's sources.
     held = np.append(table["gain"].notna(), False)
     spread = _spread(problem, held[len(genes) :])
-    intervention = Intervention(held, np.append(gain, 1), np.append(shift, 0), spread)
+    # Amounts stop at zero, or at as far below it as noise has taken them.
+    is_amount = variables["lowest"] > -_NOISE_BELOW_ZERO * variables["scale"]
+    floor = (variables["lowest"].clip(upper=0) - variables["centre"]) / variables["scale"]
+    floor = np.append(floor.where(is_amount, -np.inf), -np.inf)
+    intervention = Intervention(held, np.append(gain, 1), np.append(shift, 0), floor, spread)
     return Experiment(intervention, table["words"].dropna().to_dict())
 
 

@@ -30,6 +30,7 @@ class Intervention(NamedTuple):
     held: Any
     gain: Any
     shift: Any
+    floor: Any  # under which no variable falls
     spread: Any  # (other, other): how moving the held metabolites moves all of them
 
 
@@ -77,7 +78,6 @@ def _of_draw(
     )
     decay = jnp.exp(draw.log_parameters[:, 0])
     levels = jnp.vstack([regulators.activity(course), regulators.others(course)]).T
-    imposed = (intervention.gain - 1) * levels + intervention.shift
 
     def f(sources: jax.Array) -> jax.Array:
         of_each = jax.vmap(regulation, (None, 0, 0, 0))
@@ -87,20 +87,23 @@ def _of_draw(
         times, last_interval = grid.time[own], (lane >= 0).sum() - 1
         held = intervention.held[:genes] | regulators.knocked_out[:, own[0]]
 
-        def acting(change: jax.Array, wanted: jax.Array) -> jax.Array:
-            change = jnp.where(held, wanted[:genes], change)
+        def acting(change: jax.Array, level: jax.Array) -> jax.Array:
+            wanted = (intervention.gain - 1) * level + intervention.shift
+            least = jnp.minimum(jnp.minimum(intervention.floor - level, wanted), 0)
+            change = jnp.maximum(jnp.where(held, wanted[:genes], change), least[:genes])
             mapped = regulators.gamma @ change
-            return jnp.append(change, mapped + intervention.spread @ (wanted[genes:] - mapped))
+            others = mapped + intervention.spread @ (wanted[genes:] - mapped)
+            return jnp.maximum(jnp.append(change, others), least)
 
         def field(time: Any, state: jax.Array, _args: None) -> jax.Array:
             (change, delayed), step = state, jnp.interp(time, times, jnp.arange(len(own)))
-            now = acting(change, _between(imposed, own, step))
+            now = acting(change, _between(levels, own, step))
             sources = _between(inputs.levels.T, lane, jnp.clip(step - 0.5, 0, last_interval))
             moved = sources + jnp.append(delayed[regulators.genes], now[genes:])
             catching_up = (now[:genes] - delayed) / jnp.maximum(lag, _SHORTEST_LAG)
             return jnp.stack([f(moved) - f(sources) - decay * change, catching_up])
 
-        start = acting(jnp.zeros(genes), imposed[own[0]])[:genes]
+        start = acting(jnp.zeros(genes), levels[own[0]])[:genes]
         solution = diffrax.diffeqsolve(
             diffrax.ODETerm(field),  # type: ignore[arg-type]
             diffrax.Bosh3(),
@@ -113,7 +116,7 @@ def _of_draw(
             adjoint=diffrax.ForwardMode(),
             throw=False,  # what it does not reach is infinite, and the caller drops that draw
         )
-        return jax.vmap(acting)(solution.ys[:, 0], imposed[own])
+        return jax.vmap(acting)(solution.ys[:, 0], levels[own])
 
     return levels[series], jax.vmap(along)(series, grid.lanes.T)
 

@@ -13,7 +13,7 @@ for (const input of document.querySelectorAll("input.filter")) {
 }
 
 for (const box of document.querySelectorAll(".explorer")) {
-  const { rows, scores, falseShares, all } = JSON.parse(box.querySelector("script").textContent);
+  const { rows, scores, falseShares, all, bound } = JSON.parse(box.querySelector("script").textContent);
   const [slider, search] = box.querySelectorAll("input");
   const [threshold, verdict, shown] = box.querySelectorAll("output");
   const MOST_SHOWN = 300;
@@ -27,7 +27,7 @@ for (const box of document.querySelectorAll(".explorer")) {
     verdict.textContent = `${cut ? "The best " : ""}${count(kept)} ${kept === 1 ? "edge" : "edges"}`;
     if (kept && falseShares) {
       const share = 100 * falseShares[kept - 1];
-      verdict.textContent += `; expected false: ${share < 1 ? "under 1" : share.toFixed(0)}%`;
+      verdict.textContent += `; expected false: ${share < 1 ? "under 1" : bound + share.toFixed(0)}%`;
     }
     // A search also finds the edges under the threshold, and greys them.
     const words = wordsOf(search);

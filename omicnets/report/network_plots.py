@@ -59,7 +59,9 @@ def plot_network(network: Network, mark: Collection[str] = ()) -> Figure:
         if members := [name for name in graph if kinds[name] == kind]:
             x, y = np.transpose([places[name] for name in members])
             widths = np.array([radii[name] for name in members]) * (2 if kind == "gene" else 1.7)
-            axes.scatter(x, y, widths**2, KIND_COLOURS[kind], marker=marker, zorder=2)
+            axes.scatter(
+                x, y, widths**2, KIND_COLOURS[kind], marker=marker, zorder=2, clip_on=False
+            )
     hubs = sorted(graph, key=lambda name: -graph.degree[name])
     names = list(dict.fromkeys([*filter(graph.has_node, mark), *hubs]))
     for name in names if len(names) <= _MOST_LABELLED else _with_room(names, places):
@@ -93,7 +95,7 @@ def _with_room(names: list[str], places: Places) -> list[str]:
 
 def _draw_edges(axes: Axes, edges: pd.DataFrame, places: Places, radii: dict[str, float]) -> None:
     radius = float(np.median(list(radii.values())))
-    strength = (edges["score"] / max(edges["score"].max(), 1e-12)).clip(0, 1)
+    strength = (edges["score"] / max(edges["score"].quantile(0.85), 1e-12)).clip(0, 1)
     for edge, share in zip(edges.itertuples(), strength, strict=True):
         _, colour, tip = _EFFECTS[edge.sign]
         arrow = FancyArrowPatch(

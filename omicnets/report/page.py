@@ -52,6 +52,7 @@ def explorer(network: "Network", table: pd.DataFrame, threshold: float) -> dict[
         "scores": scores.tolist(),
         "falseShares": None if shares is None else shares.round(4).tolist(),
         "all": len(network),
+        "bound": "" if are_probabilities else "up to ",  # a false discovery rate is cautious
     }
     slider = (
         {"min": 0, "max": 1, "step": 0.01, "value": int(100 * threshold) / 100}

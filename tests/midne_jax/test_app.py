@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,6 +14,9 @@ import pytest
 from playwright.sync_api import expect
 
 import midne_jax
+from midne_jax.app.shelf import Item
+from midne_jax.app.steps import read_upload
+from midne_jax.app.workspace import Workspace
 
 NASTY, FORMULA = "<b>x", "=1+1"
 expect.set_options(timeout=120_000)
@@ -122,11 +126,11 @@ def test_from_upload_to_download(browser, address, files):
     page.reload()  # loses nothing
     expect(page.locator("#map .annotation", has_text=f"{NASTY} pathway")).to_be_visible()
     page.fill("#search", NASTY)
-    expect(page.locator("#nearest h2")).to_have_text(NASTY)
+    expect(page.locator("#about h2")).to_have_text(NASTY)
     page.fill("#other", FORMULA)
     expect(page.locator("#explanation")).to_contain_text(f"{NASTY} → {FORMULA}")
     expect(page.locator("#explanation")).to_contain_text(f"{NASTY} 100%")
-    page.locator("#nearest").get_by_text("cluster").click()
+    page.locator("#about").get_by_text("cluster").click()
     expect(page.locator("#selected_genes")).to_contain_text(FORMULA)
     table = pd.read_csv(visitor.download(page.locator("#selected_genes_download")))
     assert {NASTY, f"'{FORMULA}", "M1G40"} <= set(table["gene"])
@@ -187,3 +191,15 @@ def test_the_server_itself_refuses_large_and_foreign_requests(address, headers, 
     connection.request("POST", "/session/any/upload/any", headers=headers)
     assert connection.getresponse().status == status
     connection.close()
+
+
+def test_the_demo_makes_way_for_a_visitors_own_matrix(files, tmp_path):
+    demo = Item("layer", "simulated", None, "", is_demo=True)
+    workspace = Workspace(tmp_path, [demo, Item("layer", "filtered", None, "", demo.id)], {})
+    workspace.worker.run = lambda work, _hear: work()
+    for role, name, left in [
+        ("gene_sets", "sets.gmt", ["simulated", "filtered", "sets"]),
+        ("expression", "expression.csv", ["sets", "expression"]),
+    ]:
+        workspace._run("", partial(read_upload, role, files / name), None)
+        assert [item.name for item in workspace.items.values()] == left

@@ -1,5 +1,7 @@
 """The explorer's search: a node's neighbours, and the layers that each rests on."""
 
+from typing import Any
+
 import pandas as pd
 from shiny import reactive, ui
 
@@ -8,28 +10,25 @@ from midne_jax.app.figure import PALETTE
 from midne_jax.app.scene import Scene, search
 from midne_jax.app.widgets import hint, link, plain_table
 
-_SUGGESTIONS, _GENES, _DRUGS = 10, 15, 8
+_SUGGESTIONS, _GENES, _DRUGS = 10, 12, 6
+_TYPED: dict[str, Any] = {"width": "100%", "autocomplete": "off"}
 
 
 def page() -> ui.TagList:
     """Lay out the panel."""
     return ui.TagList(
-        ui.input_text(
-            "search", None, placeholder="A gene or a drug", width="100%", autocomplete="off"
-        ),
+        ui.input_text("search", None, placeholder="A gene or a drug", **_TYPED),
         ui.output_ui("suggestions"),
+        ui.output_ui("about"),
+        ui.panel_conditional(
+            "output.nearest",
+            ui.input_text("other", None, placeholder="Explain its link to another", **_TYPED),
+            ui.output_ui("explanation"),
+        ),
         ui.output_ui("nearest"),
         ui.panel_conditional(
-            "output.nearest && output.nearest.html.includes('<table')",
+            "output.nearest",
             ui.download_button("neighbours_download", "Download CSV", class_="btn-sm"),
-            ui.input_text(
-                "other",
-                "Explain its link to",
-                placeholder="Another gene or drug",
-                width="100%",
-                autocomplete="off",
-            ),
-            ui.output_ui("explanation"),
         ),
     )
 
@@ -55,14 +54,30 @@ def connect(scene: Scene) -> None:
     @visit.view
     def suggestions() -> ui.Tag:
         if found() or not visit.input.search().strip():
-            return ui.div(*(link(name, "node", name, "chip") for name in found()))
+            return ui.div(
+                *(link(name, "node", name, "chip") for name in found() if name != scene.focus())
+            )
         return hint("No gene or drug has that in its name.")
 
     @visit.view
-    def nearest() -> ui.Tag | ui.TagList:
-        scene.near.set([])
+    def about() -> ui.Tag | ui.TagList:
         if not (node := scene.focus()):
             return hint("Type a name, or click a point, to see its nearest genes and drugs.")
+        parts: list[Any] = [scene.kinds(pd.Index([node])).iloc[0].capitalize()]
+        if label := scene.clusters().get(node, 0):
+            term = scene.labels()[label]
+            parts += [
+                " in ",
+                link(f"cluster {label}", "clusters", str(label)),
+                term and f": {term}",
+            ]
+        return ui.TagList(ui.h2(node), ui.p(*parts, class_="hint"))
+
+    @visit.view
+    def nearest() -> ui.TagList | None:
+        scene.near.set([])
+        if not scene.focus():
+            return None
         scene.near.set(list(table()["node"]))
         rows = [
             [
@@ -73,16 +88,7 @@ def connect(scene: Scene) -> None:
             ]
             for _, row in table().iterrows()
         ]
-        about: list[object] = [scene.kinds(pd.Index([node])).iloc[0].capitalize()]
-        if label := scene.clusters().get(node, 0):
-            about += [
-                " in ",
-                link(f"cluster {label}", "clusters", str(label)),
-                f". {scene.labels()[label]}",
-            ]
         return ui.TagList(
-            ui.h2(node),
-            ui.p(*about, class_="hint"),  # type: ignore[arg-type]
             _legend(list(walk().multiplex.layers)),
             plain_table(["Neighbour", "Score", "Each layer's share", ""], rows),
         )

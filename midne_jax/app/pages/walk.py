@@ -47,10 +47,10 @@ def page() -> ui.TagList:
                     update_on="blur",
                 ),
                 ui.input_select("walk_coupling", _SETTINGS["coupling"], couplings),
-                ui.input_checkbox_group("walk_directed", "Directed layers", []),
+                ui.input_checkbox_group("walk_directed", "Directed layers", [], inline=True),
                 ui.div(
                     ui.input_checkbox("walk_weighted", "Use the weights", True),
-                    ui.input_checkbox("walk_matrix", "Also keep the whole matrix"),
+                    ui.input_checkbox("walk_matrix", "Keep the whole matrix"),
                 ),
             ),
             run("walk", "Walk"),
