@@ -83,26 +83,10 @@ def layer(
     quiet: Quiet = False,
 ) -> None:
     """Link the genes that go together in one omics matrix."""
+    given = dict(locals())
+    del given["seed"]
     with jax_command():
-        midne_jax.layer(
-            matrix,
-            kind=kind,
-            preset=preset,
-            neighbours=neighbours,
-            alpha=alpha,
-            correction=correction,
-            correlation=correlation,
-            min_correlation=min_correlation,
-            threshold=threshold,
-            min_together=min_together,
-            scale=scale,
-            genes=genes,
-            positions=positions,
-            features_in=features_in,
-            out=out,
-            force=force,
-            quiet=quiet,
-        )
+        midne_jax.layer(**given)
     if not quiet:
         typer.echo(f"Wrote {out}.")
 
@@ -155,28 +139,10 @@ def walk(
     quiet: Quiet = False,
 ) -> None:
     """Join layers and drugs, and walk with restarts from each node."""
+    given: dict[str, Any] = locals() | {"directed": directed or (), "start": start or ()}
+    del given["seed"]
     with jax_command():
-        midne_jax.walk(
-            _named_files(layer),
-            drugs=drugs,
-            drug_side=drug_side,
-            directed=directed or (),
-            start=start or (),
-            preset=preset,
-            restart=restart,
-            delta=delta,
-            lambda_=lambda_,
-            tau=tau,
-            jumps=jumps,
-            weighted=weighted,
-            coupling=coupling,
-            aggregate=aggregate,
-            top=top,
-            matrix=matrix,
-            out=out,
-            force=force,
-            quiet=quiet,
-        )
+        midne_jax.walk(_named_files(given.pop("layer")), **given)
     _point_to(out, quiet)
 
 

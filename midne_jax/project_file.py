@@ -10,7 +10,7 @@ from typing import Any
 
 import midne_jax
 from omicnets.errors import InputError, listing, require_seed
-from omicnets.io.rows import PathLike, read_text, reading
+from omicnets.io.rows import PathLike, open_text, reading
 from omicnets.names import with_near_matches
 
 # The commands after the walk, in their order, and the result of each.
@@ -37,7 +37,7 @@ class Project:
 def read_project(path: PathLike, *, out: PathLike | None, seed: int | None) -> Project:
     """Read a project file, whose paths are relative to its own folder."""
     with reading(path):
-        tables = tomllib.loads(read_text(path))
+        tables = tomllib.loads(open_text(path).read())
     _require_known(tables, ["out", "seed", "layer", "walk", *STEPS], str(path))
     folder, seed = Path(path).parent, require_seed(tables.get("seed", 0) if seed is None else seed)
 

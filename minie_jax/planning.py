@@ -18,12 +18,14 @@ from minie_jax.problem.study import Study
 from omicnets.errors import InputError, require_seed, require_whole_number
 from omicnets.io.archives import read_archive, write_archive
 from omicnets.io.results import describe_inputs, fingerprint
+from omicnets.io.sizes import require_memory
 from omicnets.notes import Note, keep_notes
 from omicnets.timecourse import load_time_course
 
 _COURSE = ("obs", "time", "condition", "pseudotime", "genes", "scale", "features_in")
 _FILES = ["obs", "pseudotime", "metabolites", "reactions", "metabolite_ids", "gene_ids"]
 _FILES += ["regulators", "prior", "genes"]
+_BYTES_AN_ENTRY = 50  # of a chain's summaries and state, for each edge and each cell
 _SHARD = re.compile(r"\s*(\d+)\s*/\s*(\d+)\s*")
 
 
@@ -78,6 +80,9 @@ def plan_run(given: Mapping[str, Any]) -> Run:
     with keep_notes(quiet=given["quiet"]) as notes:
         study = _read_study(given, options)
     course, knockouts = study.course, study.knockouts
+    chains = schedule.chains / schedule.shards
+    needed = _BYTES_AN_ENTRY * chains * (study.candidates.listed.size + len(course.samples))
+    require_memory(needed, f"{chains:,.0f} chains", "Lower --chains, or share them with --shard.")
     choices = {
         "preset": given["preset"],
         "mode": study.layout.mode,

@@ -85,6 +85,11 @@ def exit_on_bad_input() -> Iterator[None]:
     except InputError as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(BAD_INPUT) from None
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "RESOURCE_EXHAUSTED" not in str(error):  # JAX's
+            raise
+        typer.echo("Error: out of memory. Give the job more, or fewer genes or cells.", err=True)
+        raise typer.Exit(BAD_INPUT) from None
 
 
 @contextmanager

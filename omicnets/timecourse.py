@@ -11,6 +11,7 @@ from omicnets import design
 from omicnets.errors import InputError, listing, require_choice
 from omicnets.io.matrices import Matrix, MatrixSource, load_matrix, require_finite
 from omicnets.io.name_lists import NameSource, select_names
+from omicnets.io.sizes import surely_more_features
 from omicnets.io.tables import Table, TableSource, load_table
 from omicnets.names import require_unique, warn_of_dates
 from omicnets.notes import note, warn
@@ -121,6 +122,17 @@ def load_time_course(
     require_choice("--scale", scale, get_args(Scale))
     require_choice("--features-in", features_in, get_args(design.Axis))
     columns = (time or "time", condition or "condition")
+
+    def sample_names() -> list[str]:
+        tables = [t for t in (obs, pseudotime) if t is not None and not isinstance(t, pd.Series)]
+        return [*(roots or ()), *(name for t in tables for name in load_table(t, "obs").text(0))]
+
+    if (
+        max_genes
+        and genes is None
+        and surely_more_features(data, max_genes, features_in, sample_names, columns)
+    ):
+        raise _too_many_genes(str(data), max_genes)
     matrix = load_matrix(data, "expression", (*columns, *perturbations) if obs is None else columns)
     sheet = whole_sheet = matrix.sheet if obs is None else load_keyed(obs, "obs", matrix)
     order = None if pseudotime is None else load_keyed(pseudotime, "pseudotime", matrix)
@@ -245,11 +257,15 @@ def _chosen_genes(matrix: Matrix, genes: NameSource | None, limit: int | None) -
     require_unique([name for name in names if name in chosen], what="gene", origin=matrix.origin)
     warn_of_dates((names[at] for at in kept), matrix.origin)
     if limit is not None and len(kept) > limit:
-        raise InputError(
-            f"{matrix.origin}: {len(kept):,} genes are more than the limit of {limit:,}. "
-            "Choose the most dynamic with minie prepare, or list the ones to model with --genes."
-        )
+        raise _too_many_genes(matrix.origin, limit)
     return np.array(kept, dtype=int)
+
+
+def _too_many_genes(origin: str, limit: int) -> InputError:
+    return InputError(
+        f"{origin} has more genes than the limit of {limit:,}. Choose the most dynamic with "
+        "minie prepare, or list the ones to model with --genes."
+    )
 
 
 def _means_of_others(matrix: Matrix, scaling: Scaling, course: TimeCourse) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The `pgrn` command."""
 
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -76,33 +76,8 @@ def infer(
     quiet: Quiet = False,
 ) -> None:
     """Score and sign every edge, with its error rate and stability."""
+    given: dict[str, Any] = locals() | {"root": root or ()}
     with jax_command():
-        result = pgrn.infer(
-            matrix,
-            obs=obs,
-            time=time,
-            condition=condition,
-            pseudotime=pseudotime,
-            root=root or (),
-            clusters=clusters,
-            regulators=regulators,
-            genes=genes,
-            scale=scale,
-            features_in=features_in,
-            preset=preset,
-            divergence=divergence,
-            window=window,
-            lag=lag,
-            lambda_=lambda_,
-            reference=reference,
-            signs=signs,
-            nulls=nulls,
-            resamples=resamples,
-            stages=stages,
-            seed=seed,
-            out=out,
-            force=force,
-            quiet=quiet,
-        )
+        result = pgrn.infer(given.pop("matrix"), **given)
     if not quiet:
         announce(result.network, out)

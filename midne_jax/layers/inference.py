@@ -24,6 +24,7 @@ from omicnets.io.matrices import Matrix, MatrixSource, load_matrix, require_fini
 from omicnets.io.name_lists import NameSource, select_names
 from omicnets.io.results import require_new_file, write_table
 from omicnets.io.rows import PathLike
+from omicnets.io.sizes import surely_more_features
 from omicnets.io.tables import TableSource
 from omicnets.names import require_unique, warn_of_dates
 from omicnets.notes import counted, keep_notes, note, warn
@@ -116,7 +117,7 @@ def layer(
         require_new_file(out, [matrix, genes, positions], force=force)
 
     with keep_notes(quiet=quiet), jax.enable_x64(True):
-        given = _genes_in_columns(load_matrix(matrix, kind), features_in)
+        given = _genes_in_columns(matrix, kind, features_in)
         names, values = _as_tested(given, kind, scale, threshold, genes)
         arms = np.arange(len(names)) if positions is None else read_arms(positions, list(names))
         more: dict[str, np.ndarray] = {}
@@ -172,20 +173,24 @@ def preprocess(
     """Give what `layer` tests, as genes by samples: levels, or events as 0 and 1."""
     require_choice("--kind", kind or "", get_args(Kind))
     with keep_notes(quiet=quiet):
-        given = _genes_in_columns(load_matrix(matrix, kind), features_in)
+        given = _genes_in_columns(matrix, kind, features_in)
         names, values = _as_tested(given, kind, scale, threshold, genes)
     values = values.astype(np.int8) if kind in SCALES else values
     return pd.DataFrame(values, pd.Index(names, name="gene"), sorted(given.rows))
 
 
-def _genes_in_columns(matrix: Matrix, features_in: Axis | None) -> Matrix:
+def _genes_in_columns(source: MatrixSource, kind: str, features_in: Axis | None) -> Matrix:
+    too_many = (
+        f"has more features than the limit of {MAX_FEATURES:,}. "
+        "Average probes by gene, or keep the most variable."
+    )
+    if surely_more_features(source, MAX_FEATURES, features_in or "rows"):
+        raise InputError(f"{source} {too_many}")
+    matrix = load_matrix(source, kind)
     if not matrix.samples_in_rows and features_in != "columns":
         matrix = matrix.transposed()
     if len(matrix.columns) > MAX_FEATURES:
-        raise InputError(
-            f"{matrix.origin}: {len(matrix.columns):,} features are more than the limit of "
-            f"{MAX_FEATURES:,}. Average probes by gene, or keep the most variable."
-        )
+        raise InputError(f"{matrix.origin} {too_many}")
     if len(matrix.rows) < correlating.FEWEST_SAMPLES:
         raise InputError(
             f"{matrix.origin} has {counted(len(matrix.rows), 'sample')}, and a layer needs "

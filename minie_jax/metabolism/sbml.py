@@ -1,15 +1,13 @@
 """A genome-scale metabolic model: which compounds and genes meet in each reaction."""
 
-import gzip
 import os
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, iterparse
 
 from omicnets.errors import InputError
-from omicnets.io.rows import PathLike, reading
+from omicnets.io.rows import PathLike, open_bytes, reading
 
 _COMPOUND_IDS = re.compile(r"(?:kegg\.compound|hmdb|chebi|bigg\.metabolite)[/:](.+)", re.I)
 _GENE_IDS = re.compile(r"(?:hgnc\.symbol|ensembl|ncbigene|uniprot|refseq_\w+)[/:](.+)", re.I)
@@ -50,8 +48,7 @@ def is_sbml(source: object) -> bool:
 def read_sbml(path: PathLike) -> MetabolicModel:
     """Read any level, with the gene rules in the package fbc or in the reactions' notes."""
     model, name_of, reactions = MetabolicModel(str(path), {}, {}, []), {}, []
-    zipped = Path(path).suffix.lower() == ".gz"
-    with reading(path), gzip.open(path) if zipped else open(path, "rb") as file:
+    with reading(path), open_bytes(path) as file:
         for _, element in iterparse(file):
             kind = _local(element.tag)
             if kind == "species":

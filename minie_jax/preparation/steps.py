@@ -24,9 +24,10 @@ from omicnets.errors import (
     require_seed,
     require_whole_number,
 )
-from omicnets.io.matrices import MODELLED, Matrix
+from omicnets.io.matrices import Matrix
 from omicnets.io.results import require_new_file, whole_file, write_table, write_text
 from omicnets.io.rows import PathLike
+from omicnets.io.sizes import MODELLED
 from omicnets.io.tables import TableSource
 from omicnets.names import match_name, warn_of_dates
 from omicnets.notes import counted, keep_notes, note, warn

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from omicnets.errors import InputError
-from omicnets.io.rows import HEAD_ROWS, PathLike, read_rows
+from omicnets.io.rows import HEAD_ROWS, PathLike, read_rows, titles_above
 from omicnets.io.tables import Table, TableSource, load_table
 
 _SOURCE = ("source", "gene1", "regulator", "tf", "from")
@@ -53,10 +53,10 @@ class EdgeList:
 def _read_edge_table(path: PathLike) -> Table:
     rows = list(read_rows(path))
     for position, row in enumerate(rows[:HEAD_ROWS]):
-        header = [cell.strip() for cell in row.cells]
-        titles = {title.casefold() for title in header}
+        titles = {cell.strip().casefold() for cell in row.cells}
         if any(titles >= set(pair) for pair in product(_SOURCE, _TARGET)):
-            return Table.from_rows(str(path), header, rows[position + 1 :])
+            below = rows[position + 1 :]
+            return Table.from_rows(str(path), titles_above(row, below[:HEAD_ROWS]), below)
     rows = rows[next((at for at, row in enumerate(rows) if row.width > 1), len(rows)) :]
     if not rows:
         raise InputError(

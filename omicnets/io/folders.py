@@ -3,9 +3,11 @@
 import json
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from omicnets import __version__
 from omicnets.errors import InputError, listing
@@ -15,6 +17,7 @@ from omicnets.io.rows import PathLike
 FORMAT_VERSION = 1
 RECORD = "run.json"  # only a finished run has one
 CLAIM = "unfinished.json"  # says whose the files are until then
+_LOCK = ".lock"
 
 
 class ResultFolder:
@@ -62,44 +65,58 @@ class ResultFolder:
         """Yield a path to fill while the run goes on, then put that file in the folder."""
         with scratch_beside(self.path / RECORD, self._scratch_prefix) as staged:
             yield staged / name
-            self.check()
-            if not (self.holds_this_run() and name in self._holder()["files"]):
-                self._claim(staged, [name])
-            (staged / name).replace(self.path / name)
+            with self._alone():
+                if not (self.holds_this_run() and name in self._holder()["files"]):
+                    self._claim(staged, [name])
+                (staged / name).replace(self.path / name)
 
     @contextmanager
     def write(self, record: Mapping[str, Any]) -> Iterator[Path]:
         """Yield a scratch folder to fill, then move its files into place with their record."""
         with scratch_beside(self.path / RECORD, self._scratch_prefix) as staged:
             yield staged
-            self.check()  # another run may have come here meanwhile
-            written = [f.relative_to(staged).as_posix() for f in staged.rglob("*") if f.is_file()]
-            earlier = self._holder().get("files", []) if self.holds_this_run() else []
-            kept = [name for name in earlier if name not in self.names]
-            full_record = {
-                "format_version": FORMAT_VERSION,
-                "package_version": __version__,
-                "fingerprint": self.fingerprint,
-                **record,
-                "files": sorted({*written, *kept, RECORD}),
-            }
-            (staged / RECORD).write_text(as_json(full_record), encoding="utf-8")
-            self._claim(staged, written)
-            for name in {*earlier} - {*written, *kept}:
-                (self.path / name).unlink(missing_ok=True)
-            for name in [*written, RECORD]:
-                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                (staged / name).replace(self.path / name)
-            (self.path / CLAIM).unlink()
+            with self._alone():
+                self._move_in(staged, record)
         for left_by_a_kill in self.path.glob(f"{self._scratch_prefix}*"):
             shutil.rmtree(left_by_a_kill, ignore_errors=True)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Change the folder while no other run does, unless one has taken it meanwhile."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path / _LOCK):
+            try:
+                self.check()
+                yield
+            finally:
+                with suppress(OSError):  # one that waits for it then makes another
+                    (self.path / _LOCK).unlink()
+
+    def _move_in(self, staged: Path, record: Mapping[str, Any]) -> None:
+        written = [f.relative_to(staged).as_posix() for f in staged.rglob("*") if f.is_file()]
+        earlier = self._holder().get("files", []) if self.holds_this_run() else []
+        kept = [name for name in earlier if name not in self.names]
+        full_record = {
+            "format_version": FORMAT_VERSION,
+            "package_version": __version__,
+            "fingerprint": self.fingerprint,
+            **record,
+            "files": sorted({*written, *kept, RECORD}),
+        }
+        (staged / RECORD).write_text(as_json(full_record), encoding="utf-8")
+        self._claim(staged, written)
+        for name in {*earlier} - {*written, *kept}:
+            (self.path / name).unlink(missing_ok=True)
+        for name in [*written, RECORD]:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (staged / name).replace(self.path / name)
+        (self.path / CLAIM).unlink()
 
     def _holder(self) -> dict[str, Any]:
         return _read(self.path / CLAIM) or self.held_record()
 
     def _claim(self, staged: Path, names: list[str]) -> None:
         """Take the folder for these files. No record may vouch for them while they change."""
-        self.path.mkdir(parents=True, exist_ok=True)
         held, ours = self._holder().get("files", []), self.holds_this_run()
         if not ours:
             for name in [RECORD, *(name for name in held if name in self.names)]:

@@ -4,7 +4,7 @@ import csv
 from typing import NamedTuple
 
 from omicnets.errors import InputError
-from omicnets.io.rows import PathLike, read_text, reading
+from omicnets.io.rows import PathLike, open_text, reading
 
 
 class GeneSet(NamedTuple):
@@ -18,10 +18,7 @@ class GeneSet(NamedTuple):
 def read_gene_sets(path: PathLike) -> list[GeneSet]:
     """Read a set from each line: its name, an id or description, and its genes, between tabs."""
     with reading(path):
-        rows = [
-            [cell.strip() for cell in row]
-            for row in csv.reader(read_text(path).splitlines(), "excel-tab")
-        ]
+        rows = [[cell.strip() for cell in row] for row in csv.reader(open_text(path), "excel-tab")]
     # Enrichr's files put a weight after each gene, as in TP53,1.0.
     sets = [
         GeneSet(row[0], row[1], frozenset(cell.partition(",")[0] for cell in row[2:] if cell))

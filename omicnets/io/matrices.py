@@ -14,7 +14,8 @@ import pandas as pd
 
 from omicnets.errors import InputError
 from omicnets.io.numbers import is_gap, parse_numbers
-from omicnets.io.rows import PathLike, read_rows, reading, split_header
+from omicnets.io.rows import NAMES_TITLE, NO_TITLE, PathLike, read_rows, reading, split_header
+from omicnets.io.sizes import MODELLED, require_room_for
 from omicnets.io.tables import Table, load_table
 from omicnets.io.tenx import is_tenx, read_tenx
 from omicnets.names import require_unique
@@ -24,12 +25,6 @@ if TYPE_CHECKING:
     from anndata import AnnData
 
 MatrixSource: TypeAlias = "PathLike | pd.DataFrame | AnnData"
-
-MODELLED = "modelled"  # a column of an AnnData's var
-
-_ID_TITLE = re.compile(
-    r"|#|x|unnamed: 0|index|id|name|(sample|cell|barcode)s?[ _.-]?(id|name|no\.?)?", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -68,6 +63,7 @@ def load_matrix(
         return _from_text(source, annotations)
     with reading(path), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*names are not unique")  # refused later, by name
+        require_room_for(path)
         if is_tenx(path):
             return Matrix(str(path), *read_tenx(path), samples_in_rows=True)
         import anndata
@@ -178,7 +174,8 @@ def _from_text(path: PathLike, annotations: Collection[str]) -> Matrix:
 def _holds_names(title: str, first_cell: object, annotations: Collection[str]) -> bool:
     """Tell whether a table's first column names its rows, where it need not."""
     is_text = re.search(r"[^-+.,\deE\s]", str(first_cell)) and not is_gap(str(first_cell))
-    return bool(_ID_TITLE.fullmatch(title) or (is_text and title.casefold() not in annotations))
+    is_titled = NO_TITLE.fullmatch(title) or NAMES_TITLE.fullmatch(title)
+    return bool(is_titled or (is_text and title.casefold() not in annotations))
 
 
 def _labels(index: pd.Index) -> list[str]:

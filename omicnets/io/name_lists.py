@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from omicnets.errors import listing
-from omicnets.io.rows import HEAD_ROWS, PathLike, Row, read_rows
+from omicnets.io.rows import HEAD_ROWS, PathLike, Row, read_rows, titles_above
 from omicnets.io.tables import Table, load_table
 from omicnets.names import match_names, pair_names
 from omicnets.notes import note, warn
@@ -76,9 +76,9 @@ def _named_table(path: PathLike) -> Table:
     """Open names in one row or column, or a table; without a header, the weights come second."""
     rows = list(read_rows(path))
     for position, row in enumerate(rows[:HEAD_ROWS]):
-        header = [cell.strip() for cell in row.cells]
-        if {title.casefold() for title in header} & {*_NAME_TITLES, *_WEIGHT_TITLES}:
-            return Table.from_rows(str(path), header, rows[position + 1 :])
+        if {cell.strip().casefold() for cell in row.cells} & {*_NAME_TITLES, *_WEIGHT_TITLES}:
+            below = rows[position + 1 :]
+            return Table.from_rows(str(path), titles_above(row, below[:HEAD_ROWS]), below)
     if len(rows) == 1:
         rows = [Row(number, [cell]) for number, cell in enumerate(rows[0].cells, 1) if cell.strip()]
     weighted = rows[-1].width > 1 and _NUMBER.fullmatch(rows[-1].cells[1].strip())

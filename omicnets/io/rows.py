@@ -3,13 +3,15 @@
 import csv
 import gzip
 import io
+import math
 import os
+import re
 import statistics
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import charset_normalizer
 import clevercsv
@@ -21,6 +23,12 @@ PathLike = str | os.PathLike[str]
 
 HEAD_ROWS = 50
 _SNIFFED_CHARACTERS = 10_000
+_ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # the first needs its byte order mark
+NO_TITLE = re.compile(r"|#|x|unnamed: 0|index", re.IGNORECASE)
+NAMES_TITLE = re.compile(
+    r"id|name|(sample|cell|barcode|gene|symbol|feature|node)s?[ _.-]?(id|name|symbol|no\.?)?",
+    re.IGNORECASE,
+)
 
 
 class Row(NamedTuple):
@@ -47,40 +55,60 @@ def reading(path: PathLike) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except MemoryError:
+        raise InputError(f"{path} does not fit in memory. Use more, or a smaller file.") from None
     except Exception as fault:  # each format's library has its own kinds, some of them bare
         raise InputError(
             f"{path} cannot be read: {fault}. Check that it is whole, and is what its name says."
         ) from fault
 
 
-def read_rows(path: PathLike) -> Iterator[Row]:
-    """Yield the rows that are not blank, from delimited text, gzipped text or an xlsx sheet."""
+def read_rows(path: PathLike, most_bytes: int = -1) -> Iterator[Row]:
+    """Yield the rows that are not blank, from delimited text, gzipped text or an xlsx sheet.
+
+    Of text, only the lines within `most_bytes` need be read.
+    """
     with reading(path):
-        is_workbook = Path(path).suffix.lower() in (".xlsx", ".xlsm")
-        rows = (row for row in (_sheet_rows if is_workbook else _text_rows)(path) if row.width)
-        first = next(rows, None)
+        rows = _sheet_rows(path) if is_workbook(path) else _text_rows(open_text(path, most_bytes))
+        filled = (row for row in rows if row.width)
+        first = next(filled, None)
         if first is None:
             raise InputError(f"{path} is empty. Export it again.")
         yield first
-        yield from rows
+        yield from filled
 
 
-def read_text(path: PathLike) -> str:
-    """Decode a text file, which may be gzipped."""
-    with (gzip.open if Path(path).suffix.lower() == ".gz" else open)(path, "rb") as file:
-        decoded = charset_normalizer.from_bytes(
-            file.read(), cp_isolation=["utf_8", "cp1252", "utf_16"]
-        ).best()
-    if decoded is None or "\0" in str(decoded):
+def is_workbook(path: PathLike) -> bool:
+    """Tell a spreadsheet from text, by its name."""
+    return Path(path).suffix.lower() in (".xlsx", ".xlsm")
+
+
+def open_bytes(path: PathLike) -> Any:
+    """Open a file, which may be gzipped."""
+    return (gzip.open if Path(path).suffix.lower() == ".gz" else open)(path, "rb")
+
+
+def open_text(path: PathLike, most_bytes: int = -1) -> TextIO:
+    """Open a text file in the encodings that spreadsheets write."""
+    with open_bytes(path) as file:
+        data = file.read(most_bytes)
+    data = data[: data.rfind(b"\n")] if len(data) == most_bytes else data
+    # By preference and not by likelihood, which would take a lone β in UTF-8 for Î².
+    possible = charset_normalizer.from_bytes(data, threshold=math.inf, cp_isolation=_ENCODINGS)
+    found = min(possible, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if found is None or (found.encoding != "utf_16" and b"\0" in data):
         raise InputError(f"{path} is not a text table. Save it as CSV UTF-8, TSV or xlsx.")
-    return str(decoded)
+    encoding = "utf_8_sig" if found.encoding == "utf_8" else found.encoding
+    return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
 
 
-def _text_rows(path: PathLike) -> Iterator[Row]:
-    text = read_text(path)
-    dialect = clevercsv.Detector().detect(text[:_SNIFFED_CHARACTERS], delimiters=[",", ";", "\t"])
+def _text_rows(text: TextIO) -> Iterator[Row]:
+    dialect = clevercsv.Detector().detect(
+        text.read(_SNIFFED_CHARACTERS), delimiters=[",", ";", "\t"]
+    )
+    text.seek(0)
     delimiter = (dialect and dialect.delimiter) or "\t"
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
         yield Row(reader.line_num, cells)
 
@@ -104,8 +132,24 @@ def split_header(rows: Iterator[Row], origin: str) -> tuple[list[str], Iterator[
         lacks_corner = row.width >= width - 1 and _lacks_corner(row, head[position + 1 :])
         if lacks_corner or row.width >= width:
             header = [""] * lacks_corner + [cell.strip() for cell in row.cells[: row.width]]
-            return header, _fitted(chain(head[position + 1 :], rows), len(header), origin)
+            fitted = _fitted(chain(head[position + 1 :], rows), len(header), origin)
+            is_numbered = NO_TITLE.fullmatch(header[0]) and _are_numbered(head[position + 1 :])
+            if is_numbered and header[1:] and NAMES_TITLE.fullmatch(header[1]):
+                return header[1:], (Row(line, cells[1:]) for line, cells in fitted)
+            return header, fitted
     raise InputError(f"{origin} has no rows under its header. Export it again.")
+
+
+def titles_above(row: Row, below: list[Row]) -> list[str]:
+    """Give the titles of a row that is known to be the header, with none for R's row numbers."""
+    is_short = _are_numbered(below) and all(len(each.cells) > len(row.cells) for each in below)
+    return [""] * is_short + [cell.strip() for cell in row.cells]
+
+
+def _are_numbered(rows: list[Row]) -> bool:
+    """Recognise the row numbers that pandas and R write before a table."""
+    firsts = {row.cells[0].strip() for row in rows}
+    return len(firsts) == len(rows) > 0 and all(map(str.isdigit, firsts))
 
 
 def _lacks_corner(row: Row, below: list[Row]) -> bool:
@@ -113,7 +157,11 @@ def _lacks_corner(row: Row, below: list[Row]) -> bool:
     if any(len(other.cells) != len(row.cells) + 1 for other in below):
         return False
     # A title can be that short too, but then the next row is a header, with no digits in it.
-    next_is_data = len(row.cells) > 2 or any(map(str.isdigit, "".join(below[0].cells[1:])))
+    next_is_data = (
+        len(row.cells) > 2
+        or _are_numbered(below)
+        or any(map(str.isdigit, "".join(below[0].cells[1:])))
+    )
     return next_is_data and any(other.cells[-1].strip() for other in below)
 
 

@@ -58,6 +58,20 @@ def read_tenx(path: Path) -> Counts:
     return Counts(values if is_gene.all() else values[:, is_gene], list(barcodes), list(genes))
 
 
+def tenx_size(path: Path) -> tuple[int, int]:
+    """Give the features and the stored values that a matrix declares."""
+    import h5py
+    from scipy import io
+
+    path = _find_matrix(path) if path.is_dir() else path
+    if _MATRIX.fullmatch(path.name):
+        features, _, stored, *_ = io.mminfo(path)
+        return features, stored
+    with h5py.File(path) as file:
+        matrix = next(iter(file.values()))
+        return int(matrix["shape"][0]), len(matrix["data"])
+
+
 def write_tenx(folder: Path, counts: Counts) -> None:
     """Write whole numbers as a folder of Cell Ranger 3 or later."""
     from scipy import io

@@ -1,5 +1,10 @@
 import hashlib
+import itertools
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -78,3 +83,54 @@ def test_a_table_is_written_as_pandas_writes_it(tmp_path, name, delimiter):
     )
     write_table(tmp_path / name, table)
     assert (tmp_path / name).read_text() == table.to_csv(sep=delimiter, index=False)
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("earlier", [None, "one", "other"])
+def test_a_run_killed_at_any_moment_leaves_its_folder_whole_or_resumable(tmp_path, earlier):
+    for moment in itertools.count():
+        folder, steps = tmp_path / str(moment), itertools.count()
+        if earlier:
+            save(folder, earlier, ["a.tsv", "b.tsv"])
+
+        def until_killed(act, moment=moment, steps=steps):
+            def guarded(*arguments, **options):
+                if next(steps) >= moment:
+                    raise Killed
+                return act(*arguments, **options)
+
+            return guarded
+
+        with pytest.MonkeyPatch.context() as patch, suppress(Killed):
+            for name in ("replace", "unlink"):
+                patch.setattr(Path, name, until_killed(getattr(Path, name)))
+            save(folder, "one", ["a.tsv", "b.tsv"], force=earlier == "other")
+            break
+        if (folder / "run.json").exists():
+            owner = json.loads((folder / "run.json").read_text())["fingerprint"]
+            assert [(folder / name).read_text() for name in ("a.tsv", "b.tsv")] == [owner] * 2
+        save(folder, "one", ["a.tsv", "b.tsv"], force=earlier == "other")
+        assert contents(folder) == {"a.tsv": "one", "b.tsv": "one"}
+    assert moment > 5
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_runs_aimed_at_one_folder_do_not_mix(tmp_path, force):
+    for attempt in range(10):
+        folder, together = tmp_path / str(attempt), threading.Barrier(4)
+
+        def race(run, folder=folder, together=together):
+            own = ResultFolder(folder, names=["a.tsv", "b.tsv"], fingerprint=run, force=force)
+            with own.write({}) as staged:
+                for name in own.names:
+                    (staged / name).write_text(run)
+                together.wait()
+
+        with ThreadPoolExecutor(4) as pool:
+            faults = [job.exception() for job in [pool.submit(race, run) for run in "wxyz"]]
+        assert sum(isinstance(fault, InputError) for fault in faults) == (0 if force else 3)
+        owner = json.loads((folder / "run.json").read_text())["fingerprint"]
+        assert contents(folder) == {"a.tsv": owner, "b.tsv": owner}
