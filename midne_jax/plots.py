@@ -13,7 +13,7 @@ from midne_jax.walks import Walk
 from omicnets.report.style import KIND_COLOURS, PAGE_WIDTH, panel_grid, series_colour, styled
 
 _MOST_LABELLED = 60
-_BRANCHES = 60
+_BRANCHES, _TILES = 60, 25
 
 
 @styled
@@ -30,7 +30,7 @@ def plot_map(projection: pd.DataFrame, clusters: pd.Series | None = None) -> Fig
         labels = clusters[projection.index].to_numpy()
         palette = mpl.colormaps["tab20"](np.r_[0:20:2, 1:20:2])[:, :3]
         colours = np.where(labels[:, None] > 0, palette[(labels - 1) % len(palette)], 0.85)
-        middles = projection[["dim1", "dim2"]].groupby(labels).median()
+        middles = label_places(projection[["dim1", "dim2"]], labels)
         outline = [withStroke(linewidth=2.5, foreground="white")]
         for label, across, up in middles.loc[1:_MOST_LABELLED].itertuples():
             axes.text(
@@ -43,6 +43,13 @@ def plot_map(projection: pd.DataFrame, clusters: pd.Series | None = None) -> Fig
         )
         figure.legend(loc="outside lower center", ncols=2, markerscale=(30 / size) ** 0.5)
     return figure
+
+
+def label_places(places: pd.DataFrame, clusters: np.ndarray) -> pd.DataFrame:
+    """Give where each cluster is densest on two axes. A scattered one has nothing at its middle."""
+    tiles = ((places - places.min()) / (places.max() - places.min()) * _TILES).fillna(0).round()
+    grouped = places.groupby([clusters, *tiles.to_numpy().T])
+    return grouped.mean().loc[grouped.size().groupby(level=0).idxmax()].droplevel([1, 2])
 
 
 @styled

@@ -97,6 +97,7 @@ def jax_command() -> Iterator[None]:
     """Frame a command that compiles: it keeps its programs, and exits cleanly on bad input."""
     _cache_compiled_programs()
     os.environ.setdefault("XLA_FLAGS", _QUICK_GPU_COMPILING)
+    os.environ.setdefault("EQX_ON_ERROR", "nan")  # diffrax's checks keep programs out of the cache
     gc.set_threshold(200_000)  # importing and tracing make many objects, and few of them garbage
     atexit.register(gc.freeze)  # and collecting them at exit would take half a second
     with exit_on_bad_input():

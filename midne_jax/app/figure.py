@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import midne_jax
+
 # Tableau's colours without their greys, which mark the nodes that have no value.
 PALETTE = ["#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#bcbd22"]
 PALETTE += ["#17becf", "#aec7e8", "#ffbb78", "#98df8a", "#ff9896", "#c5b0d5", "#c49c94", "#9edae5"]
@@ -113,23 +115,20 @@ def _key(name: str, marker: dict[str, Any]) -> dict[str, Any]:
 def _annotations(
     x: np.ndarray, y: np.ndarray, clusters: pd.Series, labels: Mapping[Any, str]
 ) -> list[dict[str, Any]]:
-    """Name the largest clusters, by number alone where a term would cover another's name."""
-    middles = pd.DataFrame({"x": x, "y": y}).groupby(clusters.to_numpy()).median()
-    style = {
-        "showarrow": False,
-        "yshift": 20,
-        "bgcolor": "rgba(255,255,255,0.7)",
-        "font": {"size": 11},
-    }
-    room, annotations = np.array([np.ptp(x) / 4, np.ptp(y) / 20]), []
-    placed: list[np.ndarray] = []
+    """Name the largest clusters: by term, by number or not at all, as there is room."""
+    middles = midne_jax.plots.label_places(pd.DataFrame({"x": x, "y": y}), clusters.to_numpy())
+    style = {"showarrow": False, "yshift": 18, "bgcolor": "#ffffffc0", "font": {"size": 11}}
+    letter, annotations = max(np.ptp(x), np.ptp(y)) * np.array([0.011, 0.035]), []
+    placed: list[tuple[np.ndarray, np.ndarray]] = []
     for label in [label for label in labels if label in middles.index][:_MOST_LABELS]:
-        place, text = middles.loc[label].to_numpy(), f"<b>{label}</b>"
-        if labels[label] and not any((abs(place - other) < room).all() for other in placed):
-            term = labels[label]
-            text += " " + as_text(term if len(term) <= 30 else term[:29] + "…")
-            placed.append(place)
-        annotations.append({"x": place[0], "y": place[1], "text": text, **style})
+        place, term = middles.loc[label].to_numpy(), labels[label]
+        for words in (term if len(term) <= 26 else term[:25] + "…", ""):
+            size = letter * [len(words) + 4, 1]
+            if not any((abs(place - at) < (size + other) / 2).all() for at, other in placed):
+                text = f"<b>{label}</b> {as_text(words)}"
+                annotations.append({"x": place[0], "y": place[1], "text": text, **style})
+                placed.append((place, size))
+                break
     return annotations
 
 

@@ -121,6 +121,9 @@ class Workspace:
             self.messages += (omicnets.Note("The demo was put away, to make room for your data."),)
 
     def _without_paths(self, text: str) -> str:
+        for item in self.items.values():
+            if isinstance(item.value, Path):
+                text = text.replace(str(item.value), item.value.name)
         return re.sub(rf"{re.escape(str(self.folder))}/\w+/", "", text)
 
 

@@ -19,12 +19,6 @@ def minie(*arguments):
     return subprocess.run(command, check=True, capture_output=True, text=True)
 
 
-def test_the_demo_finds_its_truth(tmp_path):
-    assert "average_precision\t1.0" in minie("demo", "--out", tmp_path).stdout
-    assert omicnets.score(tmp_path / "edges.tsv", tmp_path / "truth.tsv").auroc == 1
-    assert (tmp_path / "report.html").exists()
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [

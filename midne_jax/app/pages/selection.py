@@ -93,7 +93,7 @@ def connect(scene: Scene) -> None:
 
     @visit.table
     def selection_terms() -> pd.DataFrame:
-        return result("enrichment", ["term", "overlap", "fdr", "library"])
+        return result("enrichment", ["term", "fdr", "overlap", "library", "genes"])
 
     @visit.table
     def ranked_drugs() -> pd.DataFrame:

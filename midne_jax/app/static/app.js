@@ -22,6 +22,7 @@ document.addEventListener("change", (event) => {
 const map = document.getElementById("map");
 const CONFIG = {
   scrollZoom: true,
+  plotGlPixelRatio: window.devicePixelRatio,
   displaylogo: false,
   displayModeBar: true,
   modeBarButtons: [["lasso2d", "pan2d", "zoom2d", "resetScale2d"]],
@@ -51,7 +52,9 @@ async function draw() {
   if (!figure || !map.offsetWidth) return;
   const annotations = [...(figure.layout.annotations ?? []), ...pointer()];
   const layout = { ...figure.layout, annotations, uirevision: figure.view, selectionrevision: Date.now() };
-  const data = figure.data.map((trace) => ({ ...trace, selectedpoints: null }));
+  const opacity = marks.selection?.x.length ? 0.25 : 1;
+  const data = figure.data.map((trace) =>
+    trace.customdata ? { ...trace, opacity, selectedpoints: null } : trace);
   await Plotly.react(map, [...data, ...overlays()], { ...layout, selections: [] }, CONFIG);
   if (isListening) return;
   isListening = true;
