@@ -20,7 +20,7 @@ def course_of(cells=None, pseudotime=None, **columns):
 
 def weighted_means(values):
     weights = np.where(values == 0, zero_weights(values, GROUP)[GROUP], 1)
-    return group_means(values, weights, GROUP)[:, 0]
+    return group_means(values, GROUP, weights)[:, 0]
 
 
 def test_dropouts_are_discounted_and_true_zeros_are_not():
