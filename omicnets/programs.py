@@ -18,6 +18,8 @@ _CPU_OPTIONS = {
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",  # the workers are using the other cores
     "xla_backend_optimization_level": 1,  # compiles in two thirds of the time, and runs as fast
 }
+if jax.__version_info__ < (0, 11):  # a later XLA has no choice
+    _CPU_OPTIONS["xla_cpu_use_fusion_emitters"] = False  # saves a third more
 
 
 class Stepper:

@@ -5,7 +5,12 @@ from pathlib import Path
 import jax
 import pytest
 
-from omicnets.commands import _QUICK_GPU_COMPILING
+# Tests spend most of their time compiling, which this shortens where XLA still has the choice.
+if jax.__version_info__ < (0, 11):
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false")
+# The flags are part of a program's key, so commands must not choose others than the calls have.
+os.environ.setdefault("XLA_FLAGS", "--xla_gpu_autotune_level=0")
+os.environ.setdefault("EQX_ON_ERROR", "nan")
 
 
 def lacking(reason):
@@ -14,14 +19,14 @@ def lacking(reason):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Let calls and commands share their compiled programs, outside the home folder."""
-    cache = tmp_path_factory.mktemp("cache")
-    (cache / "omicnets").mkdir()
+    """Let all workers' calls and commands share compiled programs, outside the home folder."""
+    own = tmp_path_factory.getbasetemp()
+    cache = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
+    (cache / "omicnets").mkdir(parents=True, exist_ok=True)
     jax.config.update("jax_compilation_cache_dir", str(cache / "omicnets"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(cache))
         patch.setenv("JAX_COMPILATION_CACHE_DIR", str(cache / "omicnets"))
-        patch.setenv("XLA_FLAGS", _QUICK_GPU_COMPILING)  # they are part of a program's key
         yield
 
 

@@ -73,7 +73,11 @@ def test_the_api_page_has_every_public_name(package):
 
 def test_the_readme_leads_from_the_demo_to_an_export(tmp_path):
     own_data = next(block for block in blocks(PAGES[0], "sh") if "minie infer" in block)
-    script = "minie demo --out results/demo\n" + own_data.partition("\n")[2]
+    # The demo's files are the same run as the demo, so a copy of it spares sampling twice.
+    script = (
+        "minie demo --out results/demo\ncp -r results/demo results/mine\n"
+        + own_data.partition("\n")[2]
+    )
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     said = subprocess.run(
         ["sh", "-ec", script],

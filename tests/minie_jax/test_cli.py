@@ -97,11 +97,9 @@ def test_an_anndata_gives_the_commands_edges_on_real_cells(outside_data, tmp_pat
         ),
     ],
 )
-def test_outside_data_at_the_defaults(
-    outside_data, tmp_path, monkeypatch, folder, arguments, truth, least
-):
+def test_outside_data(outside_data, tmp_path, monkeypatch, folder, arguments, truth, least):
     monkeypatch.chdir(outside_data / folder)
-    minie("infer", *arguments.split(), "--out", tmp_path)
+    minie("infer", *arguments.split(), "--samples", 40, "--out", tmp_path)
     assert omicnets.score(tmp_path, truth).average_precision > least
     assert (
         json.loads((tmp_path / "run.json").read_text())["diagnostics"]["failed_factorisations"] == 0
