@@ -62,10 +62,10 @@ class Visit:
         while item is not None and item.role != "walk":
             item = self.items().get(item.basis)
         walks = [
-            self.workspace.walks[each.id] for each in ([item] if item else self.having("walk"))
+            self.workspace.walks.get(each.id) for each in ([item] if item else self.having("walk"))
         ]
         tables = [] if item else [each.value for each in self.having("drugs")]
-        return {name for walk in walks for name in walk.multiplex.drugs}.union(
+        return {name for walk in walks if walk for name in walk.multiplex.drugs}.union(
             *(t["drug"] for t in tables)
         )
 
@@ -94,6 +94,7 @@ class Visit:
                 except Exception:
                     traceback.print_exc()
                     self.workspace.error = UNEXPECTED
+                self.items.set(self.workspace.items)
 
         return register
 

@@ -31,14 +31,13 @@ class Prediction:
 
     @property
     def effects(self) -> pd.DataFrame:
-        """The end of each series for all that is not held, the largest change first."""
+        """The end of each series for all that is not held: genes first, and by their change."""
         ends = self.courses.groupby(["name", "condition", "branch"], sort=False).tail(1)
         free = ~ends["name"].isin(self.record["settings"]["held"]) & (
             ends["kind"] != "perturbation"
         )
-        return ends[free].sort_values(
-            "size", key=lambda s: -s.abs(), kind="stable", ignore_index=True
-        )
+        ends = ends[free].sort_values("size", key=lambda size: -size.abs(), kind="stable")
+        return ends.sort_values("kind", kind="stable", ignore_index=True)
 
     def describe(self) -> str:
         """Put the intervention in words."""
@@ -116,7 +115,9 @@ def _in_words(effects: pd.DataFrame) -> pd.DataFrame:
 def _render_report(prediction: Prediction) -> str:
     effects, record = prediction.effects, prediction.record
     moving = {
-        f"genes and metabolites go {way}, with their whole band, in some series": effects[clear]
+        f"genes go {way}, with their whole band, in some series": effects[
+            clear & (effects["kind"] == "gene")
+        ]
         for way, clear in [
             ("up", effects["up"] >= 0.5 + BAND / 2),
             ("down", effects["down"] >= 0.5 + BAND / 2),
@@ -128,7 +129,9 @@ def _render_report(prediction: Prediction) -> str:
     )
     ends = (
         "The largest first, for each name's own spread. The last two columns are the shares of "
-        "the draws in which it moves noticeably. A name that no likely edge leads to stays put."
+        "the draws in which it moves noticeably. A gene that no likely edge leads to stays put. "
+        "Metabolites come last: they follow the regression Γ, which cannot tell cause from effect, "
+        "and whose own doubt is not in their bands."
     )
     return render_page(
         title="MINIE prediction",
@@ -136,7 +139,11 @@ def _render_report(prediction: Prediction) -> str:
         highlights={caption: f"{rows['name'].nunique():,}" for caption, rows in moving.items()},
         sections=[
             Section("The courses", courses, plot_prediction(prediction)),
-            Section("At the end of the course", ends, table=_in_words(effects.head(_LISTED))),
+            Section(
+                "At the end of the course",
+                ends,
+                table=_in_words(effects.groupby("kind").head(_LISTED)),
+            ),
         ],
         notes=[Note(**entry) for entry in record["notes"]],
         details={"Draws": f"{record['draws']:,}, with seed {record['seed']}"},

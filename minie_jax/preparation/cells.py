@@ -102,4 +102,7 @@ def describe_rows(
     if quality is not None:
         kept = quality.iloc[rows].drop(columns="verdict")
         columns |= {f"qc_{name}": values.array for name, values in kept.items()}
-    return pd.DataFrame(columns, pd.Index(study.matrix.rows, dtype=object)[rows])
+    cells = pd.Index(study.matrix.rows, dtype=object)[rows]
+    if cells.has_duplicates and quality is not None:  # barcodes repeat across samples
+        cells = np.asarray(columns["qc_sample"], dtype=object) + "_" + cells
+    return pd.DataFrame(columns, cells)

@@ -118,7 +118,14 @@ def prepare(
         require_choice(option, value, get_args(kind))
     require_choice("--features-in", features_in, get_args(Axis))
     require_metabolites(metabolites, reactions, metabolite_ids, gene_ids)
-    inputs = [*(s for _, s in list_sources(data)), obs, metabolites, reactions, metabolite_ids]
+    inputs = [
+        *(s for _, s in list_sources(data)),
+        obs,
+        metabolites,
+        reactions,
+        metabolite_ids,
+        gene_ids,
+    ]
     files = None if out is None else _checked_files(Path(out), inputs, force)
 
     with keep_notes(quiet=quiet) as notes:

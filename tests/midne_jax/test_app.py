@@ -203,3 +203,28 @@ def test_the_demo_makes_way_for_a_visitors_own_matrix(files, tmp_path):
     ]:
         workspace._run("", partial(read_upload, role, files / name), None)
         assert [item.name for item in workspace.items.values()] == left
+
+
+def test_a_ready_map_is_coloured_and_shaped_by_annotations(browser, address, tmp_path):
+    nodes = pd.Index([f"n{number}" for number in range(30)], name="node")
+    pd.DataFrame({"u": range(30), "v": 1, "w": range(30, 0, -1)}, nodes).to_csv(tmp_path / "m.csv")
+    notes = {"level": [*range(29), "NA"], "class": [NASTY, "other", ""] * 10}
+    pd.DataFrame(notes, nodes.str.upper()).to_csv(tmp_path / "notes.csv")
+    visitor = Visitor(browser, address)
+    page = visitor.page
+    visitor.open("1 Data")
+    visitor.upload("projection", tmp_path / "m.csv", "Done: m.")
+    visitor.upload("annotations", tmp_path / "notes.csv", "Done: notes.")
+    visitor.open("5 Explore")
+    visitor.open("View")
+    page.select_option("#view_y", "dim3")
+    page.select_option("#view_colour", "level (notes)")
+    page.select_option("#view_shape", "class (notes)")
+    expect(page.locator("#map .colorbar")).to_contain_text("level")
+    expect(page.locator("#map .legend")).to_contain_text(NASTY)
+    page.select_option("#view_shape", "")
+    page.select_option("#view_colour", "")
+    page.select_option("#view_density", "selection")
+    expect(page.locator("#map .legend, #map .colorbar")).to_have_count(0)
+    expect(page.locator("#map .point")).to_have_count(30)
+    assert not visitor.faults
