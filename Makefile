@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/minie demo --out results/demo --force
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check

@@ -13,6 +13,11 @@ os.environ.setdefault("XLA_FLAGS", "--xla_gpu_autotune_level=0")
 os.environ.setdefault("EQX_ON_ERROR", "nan")
 
 
+def pytest_collection_modifyitems(items):
+    """Start the longest files early, or one worker would end up alone with them."""
+    items.sort(key=lambda item: item.path.name not in ("test_notebooks.py", "test_docs.py"))
+
+
 def lacking(reason):
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 

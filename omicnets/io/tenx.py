@@ -38,7 +38,7 @@ def read_tenx(path: Path) -> Counts:
     if named := _MATRIX.fullmatch(path.name):
         features = _read_names(path, named[1], "features", "genes")
         barcodes = _read_names(path, named[1], "barcodes")[0]
-        values = io.mmread(path).astype(np.float32).T
+        values = io.mmread(path, spmatrix=False).astype(np.float32).T
         if values.shape != (len(barcodes), len(features)):
             raise InputError(
                 f"{path} has {values.shape[0]:,} cells and {values.shape[1]:,} features, but the "

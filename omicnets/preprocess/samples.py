@@ -109,7 +109,7 @@ def _rows_of_matrices(paths: list[str], sheet: Table, sample: str | None) -> tup
     """Give each matrix's row, and the column of the samples' names. Any column may name them."""
     if "" in paths:
         raise InputError("Name the matrices as the sheet does, in a dict such as {'day0': adata}.")
-    named = sheet.require(sample, "Correct --sample.") if sample else 0
+    named = sheet.require(sample, "Correct --sample.") if sample else sheet.find("sample") or 0
     require_unique(sheet.text(named), what="sample", origin=sheet.origin)
     columns = [sheet.text(at, allow_blank=True) for at in (named, *range(len(sheet.header)))]
     tried = [np.array([_row_of_path(path, texts) for path in paths]) for texts in columns]
