@@ -60,7 +60,9 @@ def test_folders_and_a_sheet_give_what_one_anndata_gives(folder, prepared, tmp_p
     options = f"--obs {folder}/samples.csv --genes 20 --doublet-score 1 --out {tmp_path}/a.h5ad"
     assert CliRunner().invoke(app, ["prepare", *samples, *options.split()]).exit_code == 0
     written = anndata.read_h5ad(tmp_path / "a.h5ad")
-    pd.testing.assert_frame_equal(written.to_df(), prepared.to_df(), check_names=False)
+    pd.testing.assert_frame_equal(
+        written.to_df(), prepared.to_df(), check_index_type=False, check_column_type=False
+    )
     assert written.obs["time"].tolist() == prepared.obs["time"].tolist()
     assert written.obs_names[0].startswith("control_day0_")
     assert "What each filter removed" in (tmp_path / "a.html").read_text()
