@@ -80,6 +80,8 @@ def _print_version(wanted: bool) -> None:
 @contextmanager
 def exit_on_bad_input() -> Iterator[None]:
     """Print an `InputError` as one message with no traceback, and exit with status 2."""
+    gc.set_threshold(200_000)  # commands make many objects, and few of them garbage
+    atexit.register(gc.freeze)  # and collecting them at exit would take half a second
     try:
         yield
     except InputError as error:
@@ -98,8 +100,6 @@ def jax_command() -> Iterator[None]:
     _cache_compiled_programs()
     os.environ.setdefault("XLA_FLAGS", _QUICK_GPU_COMPILING)
     os.environ.setdefault("EQX_ON_ERROR", "nan")  # diffrax's checks keep programs out of the cache
-    gc.set_threshold(200_000)  # importing and tracing make many objects, and few of them garbage
-    atexit.register(gc.freeze)  # and collecting them at exit would take half a second
     with exit_on_bad_input():
         yield
 

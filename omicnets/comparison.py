@@ -71,7 +71,7 @@ def compare(
     above, through = (scores.rank(method=end, ascending=False) for end in ("min", "max"))
     among = ((top - above + 1) / (through - above + 1)).clip(0, 1).to_numpy()
     signs = (both["sign_first"] * both["sign_second"])[among.min(axis=1) > 0].loc[lambda s: s != 0]
-    sources, targets = set(both["source"]), set(both["target"])
+    sources, targets = set(both["source"].unique()), set(both["target"].unique())
     return Comparison(
         pairs=len(both),
         top=top,
@@ -85,7 +85,9 @@ def compare(
 
 
 def _on_shared_names(one: pd.DataFrame, other: pd.DataFrame) -> list[pd.DataFrame]:
-    names, others = ({*edges["source"], *edges["target"]} for edges in (one, other))
+    names, others = (
+        {*edges["source"].unique(), *edges["target"].unique()} for edges in (one, other)
+    )
     spelling = pair_names(others, names)
     other = other.assign(**{end: other[end].map(spelling) for end in _PAIR})
     shared = set(spelling.values())
@@ -96,7 +98,7 @@ def _on_shared_names(one: pd.DataFrame, other: pd.DataFrame) -> list[pd.DataFram
             f"and the other {listing(sorted(others), 3)}. Name their genes alike."
         )
     note(f"The networks have {len(names):,} and {len(others):,} names, and share {len(shared):,}.")
-    return [edges.drop_duplicates(_PAIR) for edges in tables]
+    return [tables[0], tables[1].drop_duplicates(_PAIR)]
 
 
 def _spearman(scores: pd.DataFrame) -> float | None:

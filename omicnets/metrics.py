@@ -139,4 +139,4 @@ def _summary(both: pd.DataFrame, is_true: np.ndarray, pairs: int) -> Scores:
 
 
 def _nodes(edges: pd.DataFrame) -> list[str]:
-    return sorted({*edges["source"], *edges["target"]})
+    return sorted({*edges["source"].unique(), *edges["target"].unique()})

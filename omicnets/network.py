@@ -82,6 +82,8 @@ class Network:
                 edges[name] = values
         if weights is not None:
             edges = edges[weights != 0]
+        if not edges.duplicated(_PAIR).any():
+            return cls(_best_first(edges))
         by_pair = edges.groupby(_PAIR, sort=False)["sign"]
         edges = edges.assign(sign=np.sign(by_pair.transform("max") + by_pair.transform("min")))
         return cls(_best_first(edges).drop_duplicates(_PAIR, ignore_index=True))

@@ -47,7 +47,8 @@ class EdgeList:
         if column is None:
             return None
         labels = self.table.text(column, allow_blank=True)
-        return np.array([_SIGNS.get(label.casefold(), 0) for label in labels], dtype=int)
+        signs = {label: _SIGNS.get(label.casefold(), 0) for label in set(labels)}
+        return np.array([signs[label] for label in labels], dtype=int)
 
 
 def _read_edge_table(path: PathLike) -> Table:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,8 @@ def parse_numbers(cells: np.ndarray, place: Callable[[int, int], str]) -> np.nda
 
     Blanks, `NA`, `n.d.`, `<LOD` and the like become NaN. Any other text is refused.
     """
+    with suppress(ValueError):  # plain numbers need none of what follows
+        return cells.astype(float)
     codes, distinct = pd.factorize(cells.ravel())
     text = pd.Series(distinct, dtype=object).str.strip().str.replace("\N{MINUS SIGN}", "-")
 

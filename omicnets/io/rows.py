@@ -70,7 +70,7 @@ def read_rows(path: PathLike, most_bytes: int = -1) -> Iterator[Row]:
     """
     with reading(path):
         rows = _sheet_rows(path) if is_workbook(path) else _text_rows(open_text(path, most_bytes))
-        filled = (row for row in rows if row.width)
+        filled = (row for row in rows if any(map(str.strip, row.cells)))
         first = next(filled, None)
         if first is None:
             raise InputError(f"{path} is empty. Export it again.")

@@ -28,8 +28,11 @@ class Table:
     def from_rows(cls, origin: str, header: list[str], rows: Iterable[Row]) -> "Table":
         """Build a table from rows of text, taking cells left off the end of a row as blank."""
         width = len(header)
-        padded = {row.line: (row.cells + [""] * width)[:width] for row in rows}
-        frame = pd.DataFrame(list(padded.values()), list(padded), range(width), dtype=object)
+        lines, cells = [], []
+        for line, own in rows:
+            lines.append(line)
+            cells += own if len(own) == width else (own + [""] * width)[:width]
+        frame = pd.DataFrame(np.array(cells, dtype=object).reshape(-1, width), lines, dtype=object)
         return cls(origin, header, frame)
 
     def __len__(self) -> int:
@@ -62,7 +65,9 @@ class Table:
     def text(self, column: int, *, allow_blank: bool = False) -> list[str]:
         """Read a column as text without its stray spaces."""
         cells = self.frame[column]
-        texts = cells.astype(str).where(cells.notna(), "").str.strip().tolist()
+        if pd.api.types.infer_dtype(cells.to_numpy(), skipna=False) != "string":
+            cells = cells.astype(str).where(cells.notna(), "")
+        texts = list(map(str.strip, cells.tolist()))
         if not allow_blank and "" in texts:
             raise InputError(
                 f"{self.place(texts.index(''), column)} is blank. Fill it in or remove the row."
