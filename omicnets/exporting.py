@@ -1,11 +1,16 @@
 """Writing a network for other tools."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
+from html import escape
 from pathlib import Path
 from typing import Literal, get_args
 
+import pandas as pd
+
 from omicnets.errors import InputError, require_choice, require_number, require_whole_number
-from omicnets.io.results import require_new_file, whole_file, write_text
+from omicnets.io.results import require_new_file, write_text
 from omicnets.io.rows import PathLike
 from omicnets.io.spreadsheets import write_spreadsheet
 from omicnets.network import Network, NetworkSource
@@ -68,15 +73,33 @@ def export(
 
 
 def _write_graph(network: Network, out: PathLike, form: str) -> None:
-    import networkx as nx
-
-    edges = network.edges
-    for name in {*edges["source"], *edges["target"]}:
+    edges, kinds = network.edges, network.kinds()
+    for name in kinds:
         if re.search(r"[\x00-\x1f]", name):
             raise InputError(f"{name!r} holds a tab, line break or control character. Rename it.")
     if form == "sif":
         lines = zip(edges["source"], edges["sign"].map(_INTERACTIONS), edges["target"], strict=True)
         write_text(out, ("\t".join(line) + "\n" for line in lines))
     else:
-        with whole_file(out) as staged:
-            nx.write_graphml_xml(network.to_networkx(), staged, named_key_ids=True)
+        write_text(out, _graphml(edges, kinds))
+
+
+def _graphml(edges: pd.DataFrame, kinds: dict[str, str]) -> Iterator[str]:
+    """Yield the text line by line. NetworkX builds a tree first, which takes far longer."""
+    titles = list(edges.columns.drop(["source", "target"]))
+    yield '<?xml version="1.0" encoding="utf-8"?>\n'
+    yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    yield '<key id="node_kind" for="node" attr.name="kind" attr.type="string"/>\n'
+    for title in titles:
+        kind = {"f": "double", "i": "int"}.get(edges[title].dtype.kind, "string")
+        yield f'<key id="{title}" for="edge" attr.name="{title}" attr.type="{kind}"/>\n'
+    yield '<graph edgedefault="directed">\n'
+    for name, kind in kinds.items():
+        yield f'<node id="{escape(name)}"><data key="node_kind">{escape(kind)}</data></node>\n'
+    data = "".join(f'<data key="{title}">{{}}</data>' for title in titles)
+    columns = (edges[title] for title in ["source", "target", *titles])
+    texts = (
+        c.tolist() if c.dtype.kind in "fi" else map(cache(escape), c.tolist()) for c in columns
+    )
+    yield from map(f'<edge source="{{}}" target="{{}}">{data}</edge>\n'.format, *texts)
+    yield "</graph>\n</graphml>\n"

@@ -140,13 +140,17 @@ class Network:
                 table[f"{key}_{title}"] = known.reindex(table.index).to_numpy()
         return data
 
+    def kinds(self) -> dict[str, str]:
+        """Say what each node is. A target is a gene."""
+        sources = self.edges.drop_duplicates("source").set_index("source")["kind"]
+        return dict.fromkeys(self.edges["target"].unique(), "gene") | sources.to_dict()
+
     def to_networkx(self) -> "nx.DiGraph":
         """Give a graph whose edges have all the columns, and whose nodes have their `kind`."""
         import networkx as nx
 
         graph = nx.from_pandas_edgelist(self.edges, edge_attr=True, create_using=nx.DiGraph)
-        kinds = dict(zip(self.edges["source"], self.edges["kind"], strict=True))
-        nx.set_node_attributes(graph, dict.fromkeys(graph, "gene") | kinds, "kind")
+        nx.set_node_attributes(graph, self.kinds(), "kind")
         return graph
 
     def to_matrix(self) -> pd.DataFrame:

@@ -78,6 +78,9 @@ def test_each_export_reads_back_with_its_names_as_text(tmp_path):
         assert run("export", tmp_path, "--threshold", 0.2, "--out", tmp_path / name).exit_code == 0
     kept = network.threshold(0.2)
     graph = nx.read_graphml(tmp_path / "n.graphml")
+    assert nx.utils.graphs_equal(
+        nx.DiGraph(graph.edges(data=True)), nx.DiGraph(kept.to_networkx().edges(data=True))
+    )
     assert graph.nodes["Citrate"]["kind"] == "metabolite"
     assert {(s, t): d for s, t, d in graph.edges(data=True)} == kept.edges.set_index(
         ["source", "target"]
