@@ -13,6 +13,7 @@ def run(script, *arguments):
     return subprocess.run(command, check=False, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_an_experiment_writes_its_table_and_figure(tmp_path):
     assert run("simulated.py", "motif", "--datasets", 1, "--out", tmp_path).returncode == 0
     assert pd.read_csv(tmp_path / "motif.tsv", sep="\t")["auroc"].item() > 0.9

@@ -48,7 +48,10 @@ def test_the_same_seed_gives_the_same_embedding(cohort_walk, vectors):
     pd.testing.assert_frame_equal(midne_jax.embed(cohort_walk, dimensions=16, quiet=True), vectors)
 
 
-@pytest.mark.parametrize(("method", "dimensions"), [("pca", 12), ("tsne", 2), ("umap", 2)])
+@pytest.mark.parametrize(
+    ("method", "dimensions"),
+    [("pca", 12), ("tsne", 2), pytest.param("umap", 2, marks=pytest.mark.slow)],
+)
 def test_a_map_keeps_each_module_together(vectors, method, dimensions):
     places, module = modules(midne_jax.project(vectors, method=method, dimensions=dimensions))
     near = NearestNeighbors(n_neighbors=5).fit(places).kneighbors()[1]

@@ -64,6 +64,7 @@ def test_only_the_curated_network_has_a_timescale(tmp_path):
     assert "Only curated" in run.stderr
 
 
+@pytest.mark.slow
 def test_an_anndata_gives_the_commands_edges_on_real_cells(outside_data, tmp_path):
     matrix, sheet = (
         outside_data / "scode-mESC" / n for n in ("ExpressionData.csv.gz", "cells.csv")
@@ -97,6 +98,7 @@ def test_an_anndata_gives_the_commands_edges_on_real_cells(outside_data, tmp_pat
         ),
     ],
 )
+@pytest.mark.slow
 def test_outside_data(outside_data, tmp_path, monkeypatch, folder, arguments, truth, least):
     monkeypatch.chdir(outside_data / folder)
     minie("infer", *arguments.split(), "--samples", 40, "--out", tmp_path)

@@ -46,6 +46,7 @@ def test_a_longer_run_continues_a_shorter_one_without_compiling_again(model, cap
         np.testing.assert_array_equal(draws, long[name][:, :2])
 
 
+@pytest.mark.slow
 def test_errors_predict_the_scatter_between_seeds(model):
     runs = [
         run_chains(model, Schedule(seed, chains=4, warmup=40, samples=40)) for seed in range(12)

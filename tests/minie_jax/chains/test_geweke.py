@@ -145,6 +145,7 @@ def test_the_papers_sampler_keeps_the_joint_distribution():
         (flip_swap, "metropolis", lambda f: lambda u, value, rest: f(u, value, rest + 0.5)),
     ],
 )
+@pytest.mark.slow
 def test_a_planted_error_is_caught(monkeypatch, module, name, planted):
     monkeypatch.setattr(module, name, planted(getattr(module, name)))
     assert compare_with_the_model()[0] < 1e-4
