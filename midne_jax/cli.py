@@ -12,8 +12,10 @@ from midne_jax import options
 from midne_jax.options import PRESETS
 from omicnets.commands import (
     Force,
+    NoSeed,
     Out,
     Quiet,
+    Replace,
     Seed,
     file_option,
     jax_command,
@@ -30,8 +32,6 @@ app = new_app("Join omics layers and drugs in one network; walk, embed and explo
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a walk.")]
 Copy = Annotated[Path | None, file_option("Also write the table to this file.")]
-Replace = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
-NoSeed = Annotated[int, typer.Option(help="Has no effect: this step is not random.")]
 Preset = Annotated[options.Preset, typer.Option(help="paper: the paper's settings.")]
 On = Annotated[
     options.Points | None, typer.Option(help="What to start from.  [default: embedding, or walk]")

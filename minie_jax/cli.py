@@ -81,7 +81,7 @@ def prepare(
     ] = defaults.DOUBLET_SCORE,
     out: Annotated[Path, file_option("The h5ad to write.")] = Path("results/prepared.h5ad"),
     seed: Seed = 0,
-    force: Annotated[bool, typer.Option("--force", help="Replace that file.")] = False,
+    force: commands.Replace = False,
     quiet: Quiet = False,
 ) -> None:
     """Filter cells, remove doublets, normalise, and choose the genes that change most."""
@@ -185,7 +185,7 @@ def _parse_knockouts(options: list[str]) -> dict[str, list[str]]:
 def merge(
     shards: Annotated[list[Path], typer.Argument(help="The --out of each shard.")],
     out: Out = Path("results/minie"),
-    seed: Annotated[int, typer.Option(help="Has no effect: merging is not random.")] = 0,
+    seed: commands.NoSeed = 0,
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:

@@ -8,7 +8,9 @@ import typer
 
 import omicnets
 from omicnets.commands import (
+    NoSeed,
     Quiet,
+    Replace,
     exit_on_bad_input,
     file_option,
     new_app,
@@ -19,8 +21,6 @@ from omicnets.commands import (
 app = new_app("Work with the networks that the methods infer.")
 
 Edges = Annotated[Path, typer.Argument(help="Ranked edges, or a result folder.")]
-NoSeed = Annotated[int, typer.Option(help="Has no effect: this is not random.")]
-Replace = Annotated[bool, typer.Option("--force", help="Replace that file.")]
 
 
 @app.command()

@@ -25,6 +25,8 @@ Out = Annotated[Path, typer.Option(help="The folder to write.")]
 Seed = Annotated[int, typer.Option(help="Seed of the random numbers.")]
 Quiet = Annotated[bool, typer.Option("--quiet", help="Print only results, warnings and errors.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace another run in the output folder.")]
+Replace = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
+NoSeed = Annotated[int, typer.Option(help="Has no effect: this step is not random.")]
 
 
 def file_option(text: str) -> typer.models.OptionInfo:
