@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import midne_jax
+import omicnets
 from midne_jax import options
 from midne_jax.options import PRESETS
 from omicnets.commands import (
@@ -162,13 +163,13 @@ def _opened(
     folder: Path, out: Path | None, force: bool, quiet: bool, *inputs: object
 ) -> Iterator["midne_jax.Study"]:
     with jax_command():
-        from omicnets.io.results import require_new_file
+        from midne_jax.folder import STEP_FILES
+        from omicnets.io.inputs import require_new_file
 
         study = midne_jax.Study(folder, quiet=quiet)
         if out is not None:
-            require_new_file(
-                out, [*inputs, *(folder / name for name in study.record["files"])], force=force
-            )
+            own = [folder / name for name in [*study.record["files"], STEP_FILES["embedding"]]]
+            require_new_file(out, [*map(omicnets.Network.file_of, inputs), *own], force=force)
         yield study
 
 

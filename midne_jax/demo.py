@@ -7,7 +7,8 @@ import pandas as pd
 
 from omicnets.errors import require_seed
 from omicnets.io.folders import ResultFolder
-from omicnets.io.results import fingerprint, write_table, write_text
+from omicnets.io.identity import fingerprint
+from omicnets.io.results import write_table, write_text
 from omicnets.io.rows import PathLike
 
 MODULES, GENES_A_MODULE, PATIENTS, ARMS = 12, 40, 200, 16
@@ -105,7 +106,11 @@ def write_demo(out: PathLike, *, seed: int = 0, force: bool = False) -> Path:
     texts = {"modules.gmt": "".join(sets), "project.toml": PROJECT}
     names = [*tables, *texts]
     folder = ResultFolder(
-        Path(out, "inputs"), names=names, fingerprint=fingerprint(int(seed)), force=force
+        Path(out, "inputs"),
+        names=names,
+        fingerprint=fingerprint(int(seed)),
+        force=force,
+        marks={"data": names},
     )
     folder.check()
     with folder.write({"method": "midne demo", "seed": int(seed)}) as staged:

@@ -1,8 +1,10 @@
 """The folder of a walk, to which the later steps add their files."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from omicnets.io.folders import ResultFolder, read_record
+from omicnets.io.folders import ResultFolder
+from omicnets.io.records import read_record
 from omicnets.io.rows import PathLike
 
 SCORES, WALK, MATRIX, MATRIX_NODES = "scores.tsv", "walk.npz", "matrix.npy", "matrix_nodes.tsv"
@@ -17,13 +19,17 @@ STEP_FILES = {
 
 
 def checked_folder(
-    out: PathLike, fingerprint: str, *, force: bool, matrix: bool = False
+    out: PathLike, fingerprint: str, inputs: Iterable[object], *, force: bool, matrix: bool
 ) -> ResultFolder:
-    """Refuse a folder that holds another run. The same walk leaves all that was added to it."""
-    folder = ResultFolder(out, names=[], fingerprint=fingerprint, force=force)
-    same = folder.held_record().get("fingerprint") == fingerprint
-    folder.names = [SCORES, WALK, REPORT, *([MATRIX, MATRIX_NODES] if matrix or not same else [])]
-    folder.names += [] if same else STEP_FILES.values()
+    """Refuse a folder that holds other work. The same walk leaves all that was added to it."""
+    folder = ResultFolder(
+        out,
+        names=[SCORES, WALK, REPORT, *[MATRIX, MATRIX_NODES] * matrix],
+        fingerprint=fingerprint,
+        force=force,
+        inputs=inputs,
+        marks={"method": "midne"},
+    )
     folder.check()
     return folder
 

@@ -3,7 +3,7 @@
 import inspect
 import re
 import tomllib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import midne_jax
 from omicnets.errors import InputError, listing, require_seed
 from omicnets.io.rows import PathLike, open_text, reading
 from omicnets.names import with_near_matches
+from omicnets.network import Network
 
 # The commands after the walk, in their order, and the result of each.
 STEPS = {
@@ -28,10 +29,24 @@ _SET_BY_THE_RUN = {"out", "force", "quiet", "layers", "walk", "source", "groups"
 class Project:
     """The keywords of each stage's function. Paths are `Path`s, and names stay text."""
 
+    file: Path
     out: Path
     layers: dict[str, dict[str, Any]]
     walk: dict[str, Any]
     steps: dict[str, dict[str, Any]]
+
+    @property
+    def inputs(self) -> list[Path]:
+        """All that the project reads."""
+        return [self.file, *_paths_in([self.layers, self.walk, self.steps])]
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _paths_in(item)
 
 
 def read_project(path: PathLike, *, out: PathLike | None, seed: int | None) -> Project:
@@ -66,6 +81,7 @@ def read_project(path: PathLike, *, out: PathLike | None, seed: int | None) -> P
         if name in tables
     }
     return Project(
+        Path(path),
         folder / str(tables.get("out", "results")) if out is None else Path(out),
         layers,
         walk,
@@ -115,7 +131,7 @@ def _keywords(
             raise InputError(f"{origin}: {key} is {value!r}. Write true or false, without quotes.")
         if key == "layer":
             given[key] = {
-                name: _file(each, origin, folder)
+                name: Network.file_of(_file(each, origin, folder))
                 for name, each in _table(value, f"{origin} layer").items()
             }
         elif key == "gmt":
@@ -123,11 +139,11 @@ def _keywords(
                 _file(each, origin, folder)
                 for each in (value if isinstance(value, list) else [value])
             ]
-        elif key in ("positions", "drugs", "genes", "drug-side") and isinstance(value, str):
+        elif key in ("obs", "positions", "drugs", "genes", "drug-side") and isinstance(value, str):
             given[key] = (
                 value
                 if key == "drug-side" and value in ("virtual", "bare")
-                else _file(value, origin, folder)
+                else Network.file_of(_file(value, origin, folder))
             )
     return {
         parameters[key].name if key in parameters else key: value for key, value in given.items()

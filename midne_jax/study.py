@@ -16,9 +16,12 @@ from midne_jax.options import DIMENSIONS, EPOCHS, Points
 from midne_jax.walks import Walk
 from omicnets.errors import InputError, listing, require_choice
 from omicnets.io.folders import ResultFolder
+from omicnets.io.inputs import describe_inputs
+from omicnets.io.locks import locked
 from omicnets.io.name_lists import select_names
-from omicnets.io.results import describe_inputs, write_table, write_text
+from omicnets.io.results import write_table, write_text
 from omicnets.io.rows import PathLike, reading
+from omicnets.network import Network
 from omicnets.notes import keep_notes, note
 
 _COMMANDS = {
@@ -137,12 +140,20 @@ class Study:
             lambda: midne_jax.rank_drugs(self.walk, genes, **options, quiet=self.quiet),
         )
 
+    def remove(self, *steps: str) -> None:
+        """Delete the results of these steps, and all that rested on them."""
+        for step in steps:
+            require_choice("The step", step, tuple(STEP_FILES))
+        self._store(steps, {})
+
     def write_report(self) -> None:
         """Draw the report from all that the folder holds."""
         from midne_jax.report import render_report  # matplotlib is slow to import
 
-        with self._files([REPORT]).write(self.record) as staged:
-            write_text(staged / REPORT, render_report(self))
+        with locked(self.folder):  # so that the page is of the steps that have finished last
+            self._refresh()
+            with self._files([REPORT]).amend({}) as staged:
+                write_text(staged / REPORT, render_report(self))
 
     def __repr__(self) -> str:
         """Show the size, and the steps that the folder holds."""
@@ -158,48 +169,79 @@ class Study:
     def _with_kinds(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(kind=self.walk.multiplex.kinds)[["kind", *table]]
 
-    def _files(self, names: list[str]) -> ResultFolder:
-        return ResultFolder(self.folder, names=names, fingerprint=self.record["fingerprint"])
+    def _files(self, names: list[str], inputs: Sequence[object] = ()) -> ResultFolder:
+        return ResultFolder(
+            self.folder, names=names, fingerprint=self.record["fingerprint"], inputs=inputs
+        )
+
+    def _refresh(self) -> None:
+        """Take in the steps that other processes have finished."""
+        record = read_walk_record(self.folder)
+        if record["fingerprint"] != self.record["fingerprint"]:
+            raise InputError(f"{self.folder} now holds another walk. Open it again.")
+        self.record = record
+
+    def _with_dependents(self, steps: Sequence[str]) -> list[str]:
+        """List those of these steps that the folder holds, and all that rest on them."""
+        stale = [step for step in steps if step in self.record["steps"]]
+        for name in STEP_FILES:
+            if self.record["steps"].get(name, {}).get("on") in stale and name not in stale:
+                stale.append(name)
+        return stale
 
     def _step(
         self, step: str, on: str, options: dict[str, Any], compute: Callable[[], pd.DataFrame]
     ) -> pd.DataFrame:
-        self._files([STEP_FILES[step]]).check()
-        clock = perf_counter()
+        """Compute a step `on` the result of another, and store it with what it was given."""
+        options = options | {n: Network.file_of(options[n]) for n in ["genes"] if n in options}
+        inputs = [options.get("genes"), *np.atleast_1d(options.get("gmt", []))]
+        touched = [step, *self._with_dependents([step])]
+        self._files([STEP_FILES[name] for name in touched], inputs).check()
+        clock, basis = perf_counter(), self.record["steps"].get(on)
         table = compute()
-        steps, stale = (
-            read_walk_record(self.folder)["steps"],
-            [step],
-        )  # other steps may have finished
-        for name in STEP_FILES:
-            if steps.get(name, {}).get("on") in stale:
-                stale.append(name)
-        entry: dict[str, Any] = {
+        entry = {
             "on": on,
             "settings": {name: _plain(value) for name, value in options.items()},
+            "seconds": round(perf_counter() - clock, 2),
         }
-        entry["seconds"] = round(perf_counter() - clock, 2)
-        steps = {name: held for name, held in steps.items() if name not in stale} | {step: entry}
-        with self._files([STEP_FILES[name] for name in stale]).write(
-            self.record | {"steps": steps}
-        ) as staged:
-            if step == "embedding":
-                nodes = table.index.to_numpy(dtype=str)
-                np.savez(staged / STEP_FILES[step], nodes=nodes, vectors=table.to_numpy())
-            else:
-                write_table(staged / STEP_FILES[step], table.reset_index(drop=not table.index.name))
-        self.record = read_walk_record(self.folder)
+        with locked(self.folder):
+            self._refresh()
+            if self.record["steps"].get(on) != basis:
+                raise InputError(f"The {on} in {self.folder} changed meanwhile. Repeat this step.")
+            self._store([step], {step: (entry, table)})
+        return table
+
+    def _store(
+        self, old: Sequence[str], new: dict[str, tuple[dict[str, Any], pd.DataFrame]]
+    ) -> None:
+        """Replace some steps, with all that rested on them, by the entries and tables of others."""
+        with locked(self.folder):
+            self._refresh()
+            stale = self._with_dependents(old)
+            steps = {name: held for name, held in self.record["steps"].items() if name not in stale}
+            steps |= {name: entry for name, (entry, _) in new.items()}
+            files = self._files([STEP_FILES[name] for name in {*stale, *new}])
+            with files.amend({"steps": steps}) as staged:
+                for name, (_, table) in new.items():
+                    _write_step(staged / STEP_FILES[name], table)
+            self._refresh()
         with keep_notes(quiet=self.quiet):
-            if stale[1:]:
-                note(f"Removed what rested on the earlier {step}: {listing(stale[1:])}.")
+            if lost := [name for name in stale if name not in old]:
+                note(f"Removed what rested on the earlier {listing(old)}: {listing(lost)}.")
         if self.reports:
             self.write_report()
-        return table
+
+
+def _write_step(path: Path, table: pd.DataFrame) -> None:
+    if path.suffix == ".npz":
+        np.savez(path, nodes=table.index.to_numpy(dtype=str), vectors=table.to_numpy())
+    else:
+        write_table(path, table.reset_index(drop=not table.index.name))
 
 
 def _plain(value: object) -> object:
     """Describe an option for the record: a file by its name and checksum."""
-    if isinstance(value, str | os.PathLike) and Path(value).is_file():
+    if isinstance(value, str | os.PathLike) and os.path.isfile(value):
         return describe_inputs({"": value})[""]
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]

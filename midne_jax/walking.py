@@ -18,11 +18,14 @@ from midne_jax.multiplex import Multiplex, read_multiplex
 from midne_jax.options import MAX_SCORES, TOP, Aggregate, Coupling, Preset, choose_steps
 from midne_jax.walks import Walk
 from omicnets.errors import InputError, require_whole_number
+from omicnets.io.identity import fingerprint
+from omicnets.io.inputs import describe_inputs
+from omicnets.io.locks import locked
 from omicnets.io.name_lists import select_names
-from omicnets.io.results import describe_inputs, fingerprint, write_table
+from omicnets.io.results import write_table
 from omicnets.io.rows import PathLike
 from omicnets.io.tables import TableSource
-from omicnets.network import NetworkSource
+from omicnets.network import Network, NetworkSource
 from omicnets.notes import counted, keep_notes, note
 from omicnets.runtime import describe_device
 
@@ -112,10 +115,10 @@ def walk(
     named_side = isinstance(side, str) and side in ("virtual", "bare")
     if drugs is None and not named_side:
         raise InputError("--drug-side links drugs. Give their targets with --drugs.")
-    sources = {f"layer {name}": source for name, source in layers.items()}
-    sources |= {"drugs": drugs, "drug_side": None if named_side else side}
+    sources = {f"layer {name}": Network.file_of(source) for name, source in layers.items()}
+    sources |= {"drugs": drugs, "drug_side": None if named_side else Network.file_of(side)}
 
-    with keep_notes(quiet=quiet) as notes, ExitStack() as writing:
+    with keep_notes(quiet=quiet) as notes, ExitStack() as alone, ExitStack() as writing:
         multiplex = read_multiplex(layers, directed=_names(directed), drugs=drugs, drug_side=side)
         seeds = _seeds(multiplex, _names(start), top)
         settings = {"preset": preset, **asdict(steps), "top": top}
@@ -124,7 +127,9 @@ def walk(
             "drug_side": side if named_side else "network",
         }
         identity = fingerprint(settings, seeds, *multiplex.arrays().values())
-        folder = None if out is None else checked_folder(out, identity, force=force, matrix=matrix)
+        folder = None
+        if out is not None:
+            folder = checked_folder(out, identity, sources.values(), force=force, matrix=matrix)
         record: dict[str, Any] = {
             "method": "midne",
             "fingerprint": identity,
@@ -149,8 +154,9 @@ def walk(
         record["notes"] = [asdict(entry) for entry in notes]
         result = Walk(multiplex, steps, seeds, best[1], best[0], record)
         if folder is not None and staged is not None:
-            record |= result.record_for(folder.held_record())
             result.write_into(staged)
+            alone.enter_context(locked(folder.path))  # or a step that ends now would be forgotten
+            record |= result.record_for(folder.held_record())
     if out is not None:
         from midne_jax.study import Study  # which draws, and so is slow to import
 

@@ -204,6 +204,9 @@ def submit(
     context: typer.Context,
     shards: Annotated[int, typer.Option(help="Jobs that share the chains.")],
     partition: Annotated[str | None, typer.Option(help="Slurm's partition.")] = None,
+    merge_partition: Annotated[
+        str | None, typer.Option(help="That of the merging job, which asks for no GPU.")
+    ] = None,
     cpus: Annotated[int, typer.Option(help="Cores for each job.")] = defaults.JOB_CPUS,
     gpus: Annotated[int, typer.Option(help="GPUs for each job.")] = 0,
     gigabytes: Annotated[int, typer.Option(help="Memory for each job.")] = defaults.JOB_GIGABYTES,
@@ -225,6 +228,7 @@ def submit(
             **_as_arguments(given),
             shards=shards,
             partition=partition,
+            merge_partition=merge_partition,
             cpus=cpus,
             gpus=gpus,
             gigabytes=gigabytes,
@@ -268,6 +272,8 @@ def predict(
 ) -> None:
     """Simulate the fitted dynamics under a knock-out, an overexpression or a changed level."""
     with jax_command():
+        from omicnets.io.records import PREDICTIONS
+
         pairs = commands.parse_pairs("--set", level or [], "NAME=LEVEL", last=True)
         require_unique([name for name, _ in pairs], what="held", origin="--set")
         parts = [f"{g}-off" for g in knockout or []] + [f"{g}-up" for g in overexpress or []]
@@ -278,7 +284,7 @@ def predict(
             overexpress=overexpress or (),
             levels=dict(pairs),
             seed=seed,
-            out=(written := out or folder / "predictions" / name),
+            out=(written := out or folder / PREDICTIONS / name),
             force=force,
             quiet=quiet,
         )

@@ -1,22 +1,29 @@
 """Running the shards of an inference as a Slurm job array, through submitit."""
 
+import os
+import re
 import shutil
 import subprocess
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import jax
+
 from minie_jax import defaults
-from minie_jax.folder import STUDY, checked_folder
+from minie_jax.folder import STUDY, RunFolder
 from minie_jax.inference import plan
 from minie_jax.merging import merge
 from minie_jax.planning import Run
+from minie_jax.resources import Resources, share_cards
 from minie_jax.running import carry_out
 from omicnets.errors import InputError, require_extra, require_whole_number
 from omicnets.io.matrices import MatrixSource
+from omicnets.io.records import LOGS, SHARDS
 from omicnets.io.rows import PathLike
+from omicnets.runtime import require_gpus
 
 _MOST_REQUEUES = 50
 _WARNING_SECONDS = 20  # a job saves as it goes, so it only needs the time to requeue itself
@@ -39,9 +46,11 @@ class Submission:
             time.sleep(_POLLING_SECONDS)
         for job in self.jobs:
             vanished = self.on_slurm and not job.paths.result_pickle.exists()
-            if vanished or job.exception() is not None:
+            if vanished or (fault := job.exception()) is not None:
+                said = None if vanished else re.search(r"InputError: (.*)", str(fault))
                 raise InputError(
                     f"Job {job.job_id} failed or was cancelled: see {job.paths.stderr}. "
+                    f"{said[1] + ' ' if said else ''}"
                     "The same command goes on from the shards' checkpoints."
                 )
 
@@ -58,6 +67,7 @@ def submit(
     shards: int,
     out: PathLike,
     partition: str | None = None,
+    merge_partition: str | None = None,
     cpus: int = defaults.JOB_CPUS,
     gpus: int = 0,
     gigabytes: int = defaults.JOB_GIGABYTES,
@@ -79,9 +89,11 @@ def submit(
     out
         The result's folder, which the nodes must see. It gains `shards` and `logs`.
     partition, cpus, gpus, gigabytes, minutes
-        What each job asks for.
+        What each job asks for. One that does not get its GPUs stops.
+    merge_partition
+        The partition of the merging job, which asks for no GPU. By default, that of the others.
     sbatch
-        Further options of sbatch, such as `{"account": "lab"}`.
+        Further options of sbatch, such as `{"account": "lab"}`. `mem-per-cpu` replaces `gigabytes`.
     local
         Run the jobs on this machine, all at once, and return when the merge has started.
     """
@@ -92,41 +104,59 @@ def submit(
         raise InputError("Each job gets its own --shard. Give only their number, with --shards.")
     if options.get("moves"):
         raise InputError("Jobs cannot carry moves of your own. Call infer with shard= in each.")
-    resources = {
-        "cpus_per_task": require_whole_number("--cpus", cpus, least=1),
-        "mem_gb": require_whole_number("--gigabytes", gigabytes, least=1),
-        "timeout_min": require_whole_number("--minutes", minutes, least=1),
-        **({"gpus_per_node": gpus} if require_whole_number("--gpus", gpus, least=0) else {}),
-    }
-    first = f"1/{require_whole_number('--shards', shards, least=1)}"
-    run = plan(data, **options | {"shard": first}).rescheduled(shards=1)
-    force = options.get("force", False)
-    out = Path(out).absolute()
-    with checked_folder(out, run, force=force).keep(STUDY) as staged:
-        run.save(staged)
+    resources = Resources(
+        partition,
+        require_whole_number("--cpus", cpus, least=1),
+        require_whole_number("--gpus", gpus, least=0),
+        require_whole_number("--gigabytes", gigabytes, least=1),
+        require_whole_number("--minutes", minutes, least=1),
+        {name.lstrip("-").replace("_", "-"): value for name, value in (sbatch or {}).items()},
+    )
+    shards = require_whole_number("--shards", shards, least=1)
+    environments = share_cards(shards, gpus) if local else [{}] * shards
+    run = plan(data, **options | {"shard": f"1/{shards}"})
+    if local or resources.memory:
+        run.require_memory(None if local else resources.memory)
+    task = _Task(Path(out).absolute(), shards, run.schedule.samples, options.get("force", False))
+    task.stage(run)
 
-    (out / "logs").mkdir(mode=0o700, exist_ok=True)  # who can write the jobs' pickles can run code
-    executor = submitit.AutoExecutor(
-        out / "logs", "local" if local else "slurm", slurm_max_num_timeout=_MOST_REQUEUES
-    )
-    executor.update_parameters(
-        name="minie",
-        **resources | ({"timeout_min": _LOCAL_MINUTES} if local else {}),
-        slurm_partition=partition,
-        slurm_signal_delay_s=_WARNING_SECONDS,
-        slurm_additional_parameters={"requeue": True, **(sbatch or {})},
-    )
-    task = _Task(out, shards, run.schedule.samples, force)
-    try:
-        jobs = executor.map_array(task, range(1, shards + 1))
+    def executor(needs: Resources, **more: Any) -> Any:
         if local:
-            Submission(out, jobs, on_slurm=False).wait()
+            chosen = submitit.LocalExecutor(task.out / LOGS)
+            chosen.update_parameters(timeout_min=_LOCAL_MINUTES)
+        else:
+            chosen = submitit.SlurmExecutor(task.out / LOGS, max_num_timeout=_MOST_REQUEUES)
+            parameters = needs.slurm_parameters(**more)
+            chosen.update_parameters(
+                job_name="minie", signal_delay_s=_WARNING_SECONDS, **parameters
+            )
+        return chosen
+
+    try:
+        tasks = [
+            replace(task, shard=n, gpus=gpus, environment=own)
+            for n, own in enumerate(environments, 1)
+        ]
+        jobs = executor(resources, requeue=True).submit_array(tasks)
+        if local:
+            Submission(task.out, jobs, on_slurm=False).wait()
         after = "afterok:" + jobs[0].job_id.partition("_")[0]
         waiting = {"dependency": after, "kill-on-invalid-dep": "yes"}
-        executor.update_parameters(slurm_additional_parameters={**(sbatch or {}), **waiting})
-        return Submission(out, [*jobs, executor.submit(task, None)], on_slurm=not local)
+        last = executor(resources.for_merging(merge_partition), **waiting)
+        try:
+            return Submission(task.out, [*jobs, last.submit(task)], on_slurm=not local)
+        except submitit.core.utils.FailedJobError as fault:
+            raise InputError(
+                f"Slurm took the shards, but refused the job that merges them: {_reason(fault)} "
+                f"When they end, run minie merge on {task.out / SHARDS}/*. If the partition takes "
+                "only jobs with GPUs, name another with --merge-partition next time."
+            ) from fault
     except submitit.core.utils.FailedJobError as fault:
-        raise InputError(f"Slurm refused the job: {str(fault).strip().splitlines()[0]}") from fault
+        raise InputError(f"Slurm refused the job: {_reason(fault)}") from fault
+
+
+def _reason(fault: Exception) -> str:
+    return str(fault).strip().splitlines()[0].rstrip(".") + "."
 
 
 @dataclass(frozen=True)
@@ -137,18 +167,36 @@ class _Task:
     shards: int
     samples: int | None
     force: bool
+    shard: int | None = None
+    gpus: int = 0
+    environment: Mapping[str, str] = field(default_factory=dict)
 
-    def __call__(self, shard: int | None) -> None:
-        folders = [self.out / "shards" / f"{n + 1}-of-{self.shards}" for n in range(self.shards)]
-        if shard is None:
-            merge(folders, out=self.out, force=self.force)
+    def stage(self, run: Run) -> None:
+        """Check the folders of the run and its shards, and leave the run where the jobs find it."""
+        whole = RunFolder(self.out, run.rescheduled(shards=1), force=self.force)
+        for shard, folder in enumerate(self._folders(), 1):
+            RunFolder(folder, run.rescheduled(shard=shard), force=self.force)
+        with whole.keep(STUDY) as staged:
+            whole.run.save(staged)
+        # Who can write the jobs' pickles can run code.
+        (self.out / LOGS).mkdir(mode=0o700, exist_ok=True)
+
+    def __call__(self) -> None:
+        os.environ.update(self.environment)  # JAX reads it when it first computes
+        if self.shard is None:
+            jax.config.update("jax_platforms", "cpu")
+            merge(self._folders(), out=self.out, force=self.force)
         else:
+            require_gpus(self.gpus)
             run = Run.load(self.out / STUDY)
-            run = run.rescheduled(shard=shard, shards=self.shards, samples=self.samples)
-            carry_out(run, folders[shard - 1], force=self.force, quiet=False)
+            run = run.rescheduled(shard=self.shard, shards=self.shards, samples=self.samples)
+            carry_out(run, self._folders()[self.shard - 1], force=self.force, quiet=False)
 
-    def checkpoint(self, shard: int | None) -> Any:
+    def _folders(self) -> list[Path]:
+        return [self.out / SHARDS / f"{n + 1}-of-{self.shards}" for n in range(self.shards)]
+
+    def checkpoint(self) -> Any:
         """Tell submitit to requeue the job as it is."""
         from submitit.helpers import DelayedSubmission
 
-        return DelayedSubmission(self, shard)
+        return DelayedSubmission(self)

@@ -1,6 +1,6 @@
 """The motif, from its simulation to its score."""
 
-from minie_jax.folder import checked_folder
+from minie_jax.folder import RunFolder
 from minie_jax.inference import plan
 from minie_jax.result import Result
 from minie_jax.running import carry_out
@@ -13,7 +13,7 @@ def run_demo(out: PathLike, *, seed: int, force: bool, quiet: bool) -> tuple[Res
     """Save the result with its inputs beside it, as examples of the formats."""
     data = simulate_motif(seed=seed)
     run = plan(**data.inputs(), seed=seed, quiet=quiet)
-    checked_folder(out, run, force=force, beside=data.tables())
+    RunFolder(out, run, force=force, data=data.tables())
     result = carry_out(run, None, force=force, quiet=quiet)
     result.save(out, force=force, beside=data.tables())
     return result, score(result.network, data.truth, quiet=True)

@@ -1,6 +1,6 @@
 """A run's folder: its files, and the checkpoint to go on from."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,54 +13,87 @@ from omicnets.io.rows import PathLike
 from omicnets.network import EDGES_FILE
 
 CHECKPOINT, STUDY = "checkpoint.npz", "study.npz"
-FILES = [
-    CHECKPOINT,
-    STUDY,
-    EDGES_FILE,
-    "report.html",
-    "draws.npz",
-    "genes.tsv",
-    "groups.tsv",
-    "trajectories.tsv",
-    "pseudotime.tsv",
-    "mapping.tsv",
-    "metabolite_fit.tsv",
-    "metabolite_matches.tsv",
-]
+_ALWAYS = [CHECKPOINT, STUDY, EDGES_FILE, "report.html", "draws.npz"]
+_ALWAYS += ["genes.tsv", "groups.tsv", "trajectories.tsv"]
 
 
-def checked_folder(
-    out: PathLike, run: Run, *, force: bool, beside: Iterable[str] = ()
-) -> ResultFolder:
-    """Refuse a folder that holds another run, or more samples of this one."""
-    folder = ResultFolder(out, names=[*FILES, *beside], fingerprint=run.fingerprint, force=force)
-    folder.check()
-    record, samples = folder.held_record(), run.schedule.samples
-    held = record.get("settings", {}).get("samples")
-    kept = record.get("diagnostics", {}).get("samples", 0)
-    if not force and held != samples and (samples or 0) < kept:
-        raise _holds_more(folder, kept)
-    return folder
+class RunFolder(ResultFolder):
+    """Several processes may have the same run in it at once, as when a requeued job overlaps."""
 
+    def __init__(self, out: PathLike, run: Run, *, force: bool, data: Collection[str] = ()) -> None:
+        """Refuse a folder that holds other work. `data` names simulated tables to add."""
+        study = run.study
+        names = [
+            *_ALWAYS,
+            *["pseudotime.tsv"] * study.layout.places_cells,
+            *["mapping.tsv", "metabolite_fit.tsv"] * (study.metabolites is not None),
+            *["metabolite_matches.tsv"] * (study.matches is not None),
+        ]
+        marks = {"method": "minie", "run": run.identity, "model": run.model}
+        super().__init__(
+            out,
+            names=[*names, *data],
+            fingerprint=run.fingerprint,
+            force=force,
+            inputs=run.files,
+            marks=marks | ({"data": list(data)} if data else {}),
+        )
+        self.run = run
+        self._passed_over: int | None = None  # the step of a checkpoint that --force replaces
+        self.check()
 
-def held_checkpoint(folder: ResultFolder, run: Run, model: Model) -> Checkpoint | None:
-    """Give the folder's checkpoint, if an unbroken run would pass through it."""
-    path = folder.path / CHECKPOINT
-    if not (folder.holds_this_run() and path.exists()):
-        return None
-    try:
-        held = Checkpoint.load(path, model)
-    except InputError as fault:
-        if folder.force:
+    def check(self) -> None:
+        """Also refuse a folder that holds more samples of this run."""
+        super().check()
+        record, samples = self.held_record(), self.run.schedule.samples
+        held = record.get("settings", {}).get("samples")
+        kept = record.get("diagnostics", {}).get("samples", 0)
+        if not self.force and held != samples and (samples or 0) < kept:
+            raise self._holds_more(kept)
+
+    def held_checkpoint(self, model: Model) -> Checkpoint | None:
+        """Give the folder's checkpoint, if an unbroken run would pass through it."""
+        path, schedule = self.path / CHECKPOINT, self.run.schedule
+        if not (self.holds_this_run() and path.exists()):
             return None
-        raise InputError(f"{path} is damaged. Add --force to start again.") from fault
-    schedule = run.schedule
-    kept = held.step - schedule.warmup
-    if kept <= schedule.fewest_samples or (schedule.samples is None and held.by_rule):
-        return held
-    if folder.force:
+        try:
+            held = Checkpoint.load(path, model)
+        except InputError as fault:
+            refusal = InputError(f"{path} is damaged. Add --force to start again.")
+            refusal.__cause__ = fault
+        else:
+            kept = held.step - schedule.warmup
+            if kept <= schedule.fewest_samples or (schedule.samples is None and held.by_rule):
+                return held
+            refusal = self._holds_more(kept)
+        if not self.force:
+            raise refusal
+        self._passed_over = Checkpoint.step_of(path)
         return None
-    raise _holds_more(folder, kept)
+
+    def save_checkpoint(self, checkpoint: Checkpoint) -> None:
+        """Keep the chains, unless another process has taken them further."""
+
+        def is_overtaken() -> bool:
+            held = Checkpoint.step_of(self.path / CHECKPOINT) if self.holds_this_run() else 0
+            return held >= checkpoint.step and held != self._passed_over
+
+        with self.keep(CHECKPOINT, unless=is_overtaken) as staged:
+            checkpoint.save(staged)
+
+    def _holds_another(self, held: dict[str, Any]) -> InputError:
+        if held.get("method") != "minie" or held.get("model") == self.run.model:
+            return super()._holds_another(held)
+        return InputError(
+            f"{self.path} holds another run, from another version of the model, whose chains "
+            "cannot be continued. Choose another folder, or add --force to start again."
+        )
+
+    def _holds_more(self, kept: int) -> InputError:
+        return InputError(
+            f"{self.path} holds this run with {kept:,} samples a chain. "
+            "Ask for more with --samples, choose another folder, or add --force to replace it."
+        )
 
 
 def final_checkpoint(folder: Path, record: dict[str, Any], model: Model) -> Checkpoint:
@@ -69,10 +102,3 @@ def final_checkpoint(folder: Path, record: dict[str, Any], model: Model) -> Chec
     if chains.step != record["settings"]["warmup"] + record["diagnostics"]["samples"]:
         raise InputError(f"{folder} is being extended. Wait, or repeat its command.")
     return chains
-
-
-def _holds_more(folder: ResultFolder, kept: int) -> InputError:
-    return InputError(
-        f"{folder.path} holds this run with {kept:,} samples a chain. "
-        "Ask for more with --samples, choose another folder, or add --force to replace it."
-    )

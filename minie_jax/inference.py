@@ -131,7 +131,7 @@ def infer(
     >>> result = infer(adata, time="day", condition="line", metabolites=frame)  # doctest: +SKIP
     >>> result.network.threshold(0.5).edges  # doctest: +SKIP
     """
-    return carry_out(plan_run(locals()), out, force=force, quiet=quiet, moves=moves)
+    return carry_out(plan_run(locals()), out, force=force, quiet=quiet)
 
 
 def plan(data: MatrixSource, **options: Any) -> Run:

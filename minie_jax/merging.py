@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from minie_jax.chains.checkpoint import Checkpoint
-from minie_jax.folder import STUDY, checked_folder, final_checkpoint
+from minie_jax.folder import STUDY, RunFolder, final_checkpoint
 from minie_jax.planning import Run
 from minie_jax.problem.assemble import assemble
 from minie_jax.result import Result
 from omicnets.errors import InputError, listing
-from omicnets.io.folders import read_record
+from omicnets.io.records import read_record
 from omicnets.io.rows import PathLike
 from omicnets.notes import counted, keep_notes, note
 
@@ -37,8 +38,9 @@ def merge(
         raise InputError(f"--out would overwrite the shard {out}. Name another folder.")
     samples = records[0]["settings"]["samples"]
     run = Run.load(folders[0] / STUDY).rescheduled(shard=1, shards=1, samples=samples)
+    run = replace(run, files=[(folder / STUDY).absolute() for folder in folders])
     if out is not None:
-        checked_folder(out, run, force=force)
+        RunFolder(out, run, force=force)
     with keep_notes(quiet=quiet) as notes:
         problem = assemble(run.study)
         parts = [
@@ -70,6 +72,11 @@ def _in_order(folders: list[Path]) -> tuple[list[Path], list[dict[str, Any]]]:
     for at, (folder, record) in enumerate(zip(folders, records, strict=True)):
         settings = record["settings"]
         differing = [n for n in wanted if n != "shard" and settings.get(n) != wanted[n]]
+        if record.get("model") != records[0].get("model"):
+            raise InputError(
+                f"{folder} and {first} are from different versions of the model. "
+                "Run the older shards again, with --force."
+            )
         if differing == ["samples"] and record["run"] == records[0]["run"]:
             raise InputError(
                 f"{folder} has --samples {settings['samples']} and {first} has "

@@ -1,8 +1,7 @@
 """Reading and checking all that a run is given, before any long work."""
 
-import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,13 @@ from minie_jax.presets import OVERRIDES, Options, choose_options
 from minie_jax.problem.knowledge import choose_candidates, read_knockouts
 from minie_jax.problem.layout import lay_out
 from minie_jax.problem.study import Study
+from minie_jax.versioning import MODEL_VERSION, TracedMove
 from omicnets.errors import InputError, require_seed, require_whole_number
 from omicnets.io.archives import read_archive, write_archive
-from omicnets.io.results import describe_inputs, fingerprint
+from omicnets.io.identity import fingerprint
+from omicnets.io.inputs import describe_inputs, files_read
 from omicnets.io.sizes import require_memory
+from omicnets.network import Network
 from omicnets.notes import Note, keep_notes
 from omicnets.timecourse import load_time_course
 
@@ -39,6 +41,10 @@ class Run:
     inputs: dict[str, dict[str, str]]  # the files' names and checksums
     notes: list[Note]  # from reading them
     identity: str  # the same for all its shards, and for any number of samples
+    model: str | None = None  # the version of the code that is to sample it
+    # These two hold for this process alone, and are not saved.
+    files: Sequence[Path] = ()  # that it has read
+    moves: tuple[TracedMove, ...] = ()
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -55,9 +61,17 @@ class Run:
         """Give the same run with another shard or number of samples."""
         return replace(self, schedule=replace(self.schedule, **changes))
 
+    def require_memory(self, allowed: float | None = None) -> None:
+        """Refuse more chains than fit in so many bytes, by default those of this process."""
+        chains, study = self.schedule.chains / self.schedule.shards, self.study
+        entries = study.candidates.listed.size + len(study.course.samples)
+        remedy = "Lower --chains, or share them with --shard."
+        require_memory(_BYTES_AN_ENTRY * chains * entries, f"{chains:,.0f} chains", remedy, allowed)
+
     def save(self, path: Path) -> None:
         """Write it as one file."""
-        write_archive(path, vars(self) | {"study": self.study.to_record()})
+        saved = {name: part for name, part in vars(self).items() if name not in ("files", "moves")}
+        write_archive(path, saved | {"study": self.study.to_record()})
 
     @classmethod
     def load(cls, path: Path) -> "Run":
@@ -80,9 +94,8 @@ def plan_run(given: Mapping[str, Any]) -> Run:
     with keep_notes(quiet=given["quiet"]) as notes:
         study = _read_study(given, options)
     course, knockouts = study.course, study.knockouts
-    chains = schedule.chains / schedule.shards
-    needed = _BYTES_AN_ENTRY * chains * (study.candidates.listed.size + len(course.samples))
-    require_memory(needed, f"{chains:,.0f} chains", "Lower --chains, or share them with --shard.")
+    slots = study.candidates.pinned(options.max_parents).shape[1]
+    moves = tuple(TracedMove.of(move, slots) for move in given["moves"])
     choices = {
         "preset": given["preset"],
         "mode": study.layout.mode,
@@ -91,20 +104,16 @@ def plan_run(given: Mapping[str, Any]) -> Run:
         "perturbations": list(course.perturbations),
         "knockouts": {c: list(row.index[row]) for c, row in knockouts.iterrows() if row.any()},
         "scale": course.scale,
-        "moves": [_name_of(move) for move in given["moves"]],
+        "moves": [f"{move.name} {move.digest}" for move in moves],
     }
     whole = replace(schedule, samples=None, shard=1, shards=1)
-    identity = fingerprint(choices, asdict(options), asdict(whole), *study.contents())
-    inputs = describe_inputs({"expression": given["data"]} | {n: given[n] for n in _FILES})
-    return Run(study, schedule, choices, inputs, notes, identity)
-
-
-def _name_of(move: Any) -> str:
-    """Name a user's move so that an edit to it makes another run."""
-    try:
-        return f"{move.__name__} {fingerprint(inspect.getsource(move))[:12]}"
-    except (AttributeError, OSError, TypeError):
-        return repr(move)
+    identity = fingerprint(
+        MODEL_VERSION, choices, asdict(options), asdict(whole), *study.contents()
+    )
+    sources = {"expression": given["data"]} | {name: given[name] for name in _FILES}
+    sources["prior"] = Network.file_of(sources["prior"])
+    inputs, files = describe_inputs(sources), files_read(sources.values())
+    return Run(study, schedule, choices, inputs, notes, identity, MODEL_VERSION, files, moves)
 
 
 def _schedule(given: Mapping[str, Any], options: Options) -> Schedule:

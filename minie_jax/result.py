@@ -12,11 +12,11 @@ import pandas as pd
 from minie_jax.chains.checkpoint import Checkpoint
 from minie_jax.chains.diagnostics import diagnose
 from minie_jax.chains.rivals import find_rivals
-from minie_jax.folder import CHECKPOINT, STUDY, checked_folder, final_checkpoint
+from minie_jax.folder import CHECKPOINT, STUDY, RunFolder, final_checkpoint
 from minie_jax.planning import Run
 from minie_jax.problem.assemble import Problem, assemble
 from omicnets.errors import listing
-from omicnets.io.folders import read_record
+from omicnets.io.records import read_record
 from omicnets.io.results import write_table, write_text
 from omicnets.io.rows import PathLike
 from omicnets.network import EDGES_FILE, Network
@@ -57,6 +57,7 @@ class Result:
         record = {
             "method": "minie",
             "run": run.identity,
+            "model": run.model,
             "seed": run.schedule.seed,
             "settings": run.settings,
             "inputs": run.inputs,
@@ -171,7 +172,7 @@ class Result:
         """Write the result folder, whole or not at all. `beside` adds tables, by file name."""
         from minie_jax.report import render_report  # matplotlib is slow to import
 
-        folder = checked_folder(out, self.run, force=force, beside=beside or ())
+        folder = RunFolder(out, self.run, force=force, data=beside or ())
         tables = {
             EDGES_FILE: self.network.edges,
             "genes.tsv": self.genes.reset_index(),

@@ -33,14 +33,17 @@ def score(
         Path | None, typer.Option(help="Also write the scores to this JSON file.")
     ] = None,
     seed: NoSeed = 0,
+    force: Replace = False,
     quiet: Quiet = False,
 ) -> None:
     """Score ranked edges against a known network."""
-    from omicnets.io.results import as_json, require_new_file, write_text
+    from omicnets.io.inputs import require_new_file
+    from omicnets.io.results import as_json, write_text
 
     with exit_on_bad_input():
         if out:
-            require_new_file(out, [edges, truth, sources, targets], force=True)
+            networks = map(omicnets.Network.file_of, [edges, truth])
+            require_new_file(out, [*networks, sources, targets], force=force)
         scores = omicnets.score(edges, truth, sources=sources, targets=targets, quiet=quiet)
         if out:
             write_text(out, as_json(asdict(scores)))
@@ -62,7 +65,8 @@ def compare(
     quiet: Quiet = False,
 ) -> None:
     """Give two networks' overlap, their rank agreement, and the edges that differ."""
-    from omicnets.io.results import require_new_file, table_text, write_table
+    from omicnets.io.inputs import require_new_file
+    from omicnets.io.results import table_text, write_table
 
     with exit_on_bad_input():
         if out:

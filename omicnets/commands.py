@@ -3,11 +3,14 @@
 import atexit
 import gc
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -20,6 +23,9 @@ if TYPE_CHECKING:
 BAD_INPUT = 2
 # Trying out variants of each kernel takes a GPU longer than most of our runs do.
 _QUICK_GPU_COMPILING = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"
+_UNREADABLE_PROGRAM = re.compile(
+    r"Error reading persistent compilation cache entry for '([\w.-]+)'"
+)
 
 Out = Annotated[Path, typer.Option(help="The folder to write.")]
 Seed = Annotated[int, typer.Option(help="Seed of the random numbers.")]
@@ -102,8 +108,21 @@ def jax_command() -> Iterator[None]:
     _cache_compiled_programs()
     os.environ.setdefault("XLA_FLAGS", _QUICK_GPU_COMPILING)
     os.environ.setdefault("EQX_ON_ERROR", "nan")  # diffrax's checks keep programs out of the cache
-    with exit_on_bad_input():
+    with exit_on_bad_input(), warnings.catch_warnings():
+        warnings.showwarning = partial(_drop_damaged_program, warnings.showwarning)
         yield
+
+
+def _drop_damaged_program(show: Callable[..., None], message: object, *more: Any) -> None:
+    """Remove a cache entry that JAX cannot read. It would compile, but never replace the entry."""
+    if not (damaged := _UNREADABLE_PROGRAM.match(str(message))):
+        return show(message, *more)
+    for entry in Path(os.environ.get("JAX_COMPILATION_CACHE_DIR", os.devnull)).glob(
+        f"{damaged[1]}-*"
+    ):
+        with suppress(OSError):
+            entry.unlink()
+    return None
 
 
 def _cache_compiled_programs() -> None:

@@ -10,7 +10,8 @@ from typing import Literal, get_args
 import pandas as pd
 
 from omicnets.errors import InputError, require_choice, require_number, require_whole_number
-from omicnets.io.results import require_new_file, write_text
+from omicnets.io.inputs import require_new_file
+from omicnets.io.results import write_text
 from omicnets.io.rows import PathLike
 from omicnets.io.spreadsheets import write_spreadsheet
 from omicnets.network import Network, NetworkSource

@@ -12,6 +12,7 @@ from typing import Any
 import jax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from omicnets.io.identity import source_digest
 from omicnets.runtime import on_cpu
 
 _CPU_OPTIONS = {
@@ -81,7 +82,7 @@ class Stepper:
                 (self._function.__qualname__, self._source, settings, structure, shapes)
             )
             path = Path(folder, f"traced-{hashlib.sha256(identity.encode()).hexdigest()}")
-            traced = path.read_bytes() if path.is_file() else _trace(jax.jit(flat), shapes, path)
+            traced = _read_whole(path) or _trace(jax.jit(flat), shapes, path)
             program = jax.export.deserialize(bytearray(traced)).call
         return jax.jit(program, compiler_options=options).lower(*shapes).compile()
 
@@ -94,11 +95,20 @@ def _layout(devices: int) -> tuple[Any, Any]:
     return NamedSharding(mesh, PartitionSpec()), NamedSharding(mesh, PartitionSpec("rows"))
 
 
+def _read_whole(path: Path) -> bytes | None:
+    """Read a traced program, unless it is missing or no longer has the checksum that leads it."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    return stored[32:] if hashlib.sha256(stored[32:]).digest() == stored[:32] else None
+
+
 def _trace(program: Any, shapes: tuple[Any, ...], path: Path) -> bytes:
     traced = bytes(jax.export.export(program)(*shapes).serialize())
     with suppress(OSError):  # a full or read-only cache only costs time
         with NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(traced)
+            file.write(hashlib.sha256(traced).digest() + traced)
         Path(file.name).replace(path)
     return traced
 
@@ -106,6 +116,4 @@ def _trace(program: Any, shapes: tuple[Any, ...], path: Path) -> bytes:
 def _source_digest(function: Callable[..., Any]) -> str:
     """Hash the function's package and this one, so that any edit or upgrade traces afresh."""
     names = (__package__, function.__module__.partition(".")[0])
-    folders = [Path(str(sys.modules[name].__file__)).parent for name in names]
-    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    return source_digest(*(Path(str(sys.modules[name].__file__)).parent for name in names))

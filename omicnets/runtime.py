@@ -12,6 +12,9 @@ import jax.numpy as jnp
 import scipy.linalg  # noqa: F401  (loads JAX's LAPACK, so that its threads can be limited)
 from threadpoolctl import threadpool_limits
 
+from omicnets.allowance import allowed_cores
+from omicnets.errors import InputError
+
 
 def on_cpu() -> bool:
     """Tell whether kernels run on the CPU."""
@@ -20,9 +23,28 @@ def on_cpu() -> bool:
 
 def worker_count() -> int:
     """Count the kernels worth running at once: one for each core, or one on an accelerator."""
-    if not on_cpu():
-        return 1
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return allowed_cores() if on_cpu() else 1
+
+
+def require_gpus(count: int) -> None:
+    """Stop a job that has asked for more GPUs than JAX finds: JAX would quietly use the CPU."""
+    try:
+        found, cause = 0 if on_cpu() else jax.local_device_count(), ""
+    except RuntimeError as fault:
+        found, cause = 0, f" {fault}"
+    if found < count:
+        raise InputError(
+            f"This job asked for {count} GPU{'s' * (count > 1)}, but JAX finds {found}.{cause} "
+            'Check nvidia-smi, and install ".[cuda]", or ".[cuda12]" for a V100 or a driver before '
+            "580. To use the CPU, ask for no GPU."
+        )
+
+
+def require_granted_gpus() -> None:
+    """Stop if Slurm has set GPUs aside and JAX finds none, unless it was told to use the CPU."""
+    granted = os.environ.get("SLURM_GPUS_ON_NODE", "0") != "0" or os.environ.get("SLURM_JOB_GPUS")
+    if granted and jax.config.jax_platforms != "cpu":  # type: ignore[attr-defined]
+        require_gpus(1)
 
 
 def memory_budget() -> int:

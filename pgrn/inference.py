@@ -13,11 +13,13 @@ import pandas as pd
 
 from omicnets.design import Axis
 from omicnets.errors import InputError, listing, require_seed
+from omicnets.io.identity import fingerprint
+from omicnets.io.inputs import describe_inputs, files_read
 from omicnets.io.matrices import MatrixSource
 from omicnets.io.name_lists import NameSource
-from omicnets.io.results import describe_inputs, fingerprint
 from omicnets.io.rows import PathLike
 from omicnets.io.tables import TableSource
+from omicnets.network import Network
 from omicnets.notes import keep_notes
 from omicnets.preprocess.scale import Scale
 from omicnets.runtime import describe_device
@@ -146,7 +148,7 @@ def infer(
         "pseudotime": given,
         "regulators": regulators,
         "genes": genes,
-        "reference": reference,
+        "reference": Network.file_of(reference),
     }
 
     with keep_notes(quiet=quiet) as notes, jax.enable_x64(True):
@@ -182,9 +184,9 @@ def infer(
             "scale": course.scale,
         }
         identity = fingerprint(settings, int(seed), *course.contents(), labels, known)
+        inputs, files = describe_inputs(sources), files_read(sources.values())
         if out is not None:
-            checked_folder(out, identity, force=force)
-        inputs = describe_inputs(sources)
+            checked_folder(out, identity, settings, files, force=force)
 
         ordering = order_cells(course, starts, options.method, labels, int(random.integers(2**31)))
         series = checks.usable_series(
@@ -229,6 +231,7 @@ def infer(
             course,
             ordering,
             identity,
+            files,
         )
     if out is not None:
         result.save(out, force=force)

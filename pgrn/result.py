@@ -1,6 +1,8 @@
 """What an inference gives, and its folder."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -13,14 +15,10 @@ from omicnets.notes import Note, counted
 from omicnets.report.page import render_summary
 from omicnets.timecourse import TimeCourse
 from pgrn.checks import ERROR_RATE
-from pgrn.presets import MAX_STAGES
 from pgrn.pseudotime.ordering import Ordering
 
 if TYPE_CHECKING:
     from anndata import AnnData
-
-_STAGE_FILES = [f"stage_{number}.tsv" for number in range(1, MAX_STAGES + 1)]
-_FILES = [EDGES_FILE, "report.html", "pseudotime.tsv", "lambda.tsv", *_STAGE_FILES]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +34,7 @@ class Result:
     course: TimeCourse
     ordering: Ordering
     fingerprint: str
+    files: Sequence[Path] = ()  # that it has read
 
     @property
     def pseudotime(self) -> pd.DataFrame:
@@ -56,11 +55,13 @@ class Result:
         """Write the result folder, whole or not at all."""
         from pgrn.report import render_report  # matplotlib is slow to import
 
-        folder = checked_folder(out, self.fingerprint, force=force)
+        folder = checked_folder(
+            out, self.fingerprint, self.record["settings"], self.files, force=force
+        )
         record = self.record | {"notes": [asdict(entry) for entry in self.notes]}
         with folder.write(record) as staged:
             self.network.save(staged / EDGES_FILE)
-            for name, network in zip(_STAGE_FILES, self.stages, strict=False):
+            for name, network in zip(_stage_files(len(self.stages)), self.stages, strict=True):
                 network.save(staged / name)
             write_table(
                 staged / "pseudotime.tsv", self.pseudotime.reset_index(allow_duplicates=True)
@@ -85,8 +86,21 @@ class Result:
         return render_summary("PseudoGRN", text, self.network.edges.head(10).round(3))
 
 
-def checked_folder(out: PathLike, fingerprint: str, *, force: bool) -> ResultFolder:
-    """Refuse a folder that holds another run."""
-    folder = ResultFolder(out, names=_FILES, fingerprint=fingerprint, force=force)
+def _stage_files(stages: int) -> list[str]:
+    return [f"stage_{number + 1}.tsv" for number in range(stages)] if stages > 1 else []
+
+
+def checked_folder(
+    out: PathLike,
+    fingerprint: str,
+    settings: dict[str, Any],
+    inputs: Sequence[Path],
+    *,
+    force: bool,
+) -> ResultFolder:
+    """Refuse a folder that holds other work."""
+    names = [EDGES_FILE, "report.html", "pseudotime.tsv", *_stage_files(settings["stages"])]
+    names += ["lambda.tsv"] * (settings["lambda"] == "cv")
+    folder = ResultFolder(out, names=names, fingerprint=fingerprint, force=force, inputs=inputs)
     folder.check()
     return folder

@@ -13,8 +13,8 @@ from midne_jax.app.steps import read_upload
 from midne_jax.layers.positions import read_arms
 from midne_jax.multiplex import read_multiplex
 from minie_jax.inference import plan
+from omicnets.io.identity import fingerprint
 from omicnets.io.name_lists import read_weighted_names
-from omicnets.io.results import fingerprint
 
 GENES = ["007", "<b>x", "NA", "Sox2", "µ1"]
 SAMPLES = [f"s{number:02}" for number in range(30)]

@@ -10,7 +10,8 @@ import minie_jax
 import omicnets
 import pgrn
 from omicnets.io.archives import read_archive, write_archive
-from omicnets.io.results import fingerprint, write_table
+from omicnets.io.identity import fingerprint
+from omicnets.io.results import write_table
 
 
 def examples(count):

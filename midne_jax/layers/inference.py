@@ -20,9 +20,10 @@ from omicnets.errors import (
     require_number,
     require_whole_number,
 )
+from omicnets.io.inputs import require_new_file
 from omicnets.io.matrices import Matrix, MatrixSource, load_matrix, require_finite
 from omicnets.io.name_lists import NameSource, select_names
-from omicnets.io.results import require_new_file, write_table
+from omicnets.io.results import write_table
 from omicnets.io.rows import PathLike
 from omicnets.io.sizes import surely_more_features
 from omicnets.io.tables import TableSource

@@ -11,7 +11,8 @@ import numpy as np
 from minie_jax.chains.model import Model
 from minie_jax.chains.posterior import Posterior
 from minie_jax.chains.samplers import SAMPLERS
-from omicnets.io.archives import read_archive, write_archive
+from omicnets.errors import InputError
+from omicnets.io.archives import read_archive, read_plain_values, write_archive
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,14 @@ class Checkpoint:
         leaves = jax.tree.leaves_with_path(self.states)
         states = {_name(place): leaf for place, leaf in leaves}
         write_archive(path, vars(self) | {"states": states})
+
+    @staticmethod
+    def step_of(path: Path) -> int:
+        """Give the step of a saved one, or 0 if it is missing or damaged."""
+        try:
+            return read_plain_values(path)["step"]
+        except InputError:
+            return 0
 
     @classmethod
     def load(cls, path: Path, model: Model) -> "Checkpoint":

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from omicnets.errors import InputError
 from omicnets.io.folders import ResultFolder
+from omicnets.io.records import holder
 from omicnets.io.results import write_table, write_text
 from omicnets.io.rows import PathLike
 from omicnets.names import match_name
@@ -28,6 +31,7 @@ class Prediction:
     courses: pd.DataFrame  # by name, condition, branch and time
     record: dict[str, Any]
     fingerprint: str
+    inputs: Sequence[Path] = ()  # the files of the run that it was made from
 
     @property
     def effects(self) -> pd.DataFrame:
@@ -46,7 +50,8 @@ class Prediction:
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
         """Write the folder, whole or not at all."""
-        with checked_folder(out, self.fingerprint, force=force).write(self.record) as staged:
+        folder = checked_folder(out, self.fingerprint, self.record["run"], self.inputs, force=force)
+        with folder.write(self.record) as staged:
             effects, courses, report = (staged / name for name in _FILES)
             write_table(effects, self.effects)
             write_table(courses, self.courses)
@@ -62,9 +67,15 @@ class Prediction:
         return render_summary(f"With {self.describe()}", text, _in_words(self.effects.head(10)))
 
 
-def checked_folder(out: PathLike, fingerprint: str, *, force: bool) -> ResultFolder:
-    """Refuse a folder that holds other work."""
-    folder = ResultFolder(out, names=_FILES, fingerprint=fingerprint, force=force)
+def checked_folder(
+    out: PathLike, fingerprint: str, run: str, inputs: Sequence[Path], *, force: bool
+) -> ResultFolder:
+    """Refuse a folder that holds other work, and in any case the run that is predicted from."""
+    if (held := holder(Path(out))).get("method") == "minie" and held.get("run") == run:
+        raise InputError(f"That would overwrite the run in {out}. Name a folder inside it.")
+    folder = ResultFolder(
+        out, names=_FILES, fingerprint=fingerprint, force=force, inputs=inputs, marks={"run": run}
+    )
     folder.check()
     return folder
 

@@ -17,7 +17,7 @@ from minie_jax.prediction.response import Draw, respond
 from minie_jax.result import Result, load
 from minie_jax.samplers.trajectory import Trajectories
 from omicnets.errors import InputError, require_seed
-from omicnets.io.results import fingerprint
+from omicnets.io.identity import fingerprint
 from omicnets.io.rows import PathLike
 from omicnets.notes import keep_notes, warn
 from omicnets.runtime import describe_device, workers
@@ -69,7 +69,7 @@ def predict(
         origin = [result.run.fingerprint, result.chains.step]
         identity = fingerprint(origin, *experiment.intervention, seed)
         if out is not None:
-            checked_folder(out, identity, force=force)
+            checked_folder(out, identity, result.run.identity, result.run.files, force=force)
         series = problem.layout.series
         firsts, counts = np.unique(series, return_index=True, return_counts=True)[1:]
         steps = np.arange(counts.max())
@@ -99,7 +99,7 @@ def predict(
         "time_unit": problem.course.time_unit,
         "notes": [asdict(entry) for entry in notes],
     }
-    prediction = Prediction(courses, record, identity)
+    prediction = Prediction(courses, record, identity, result.run.files)
     if out is not None:
         prediction.save(out, force=force)
     return prediction

@@ -24,8 +24,9 @@ from omicnets.errors import (
     require_seed,
     require_whole_number,
 )
+from omicnets.io.inputs import require_new_file
 from omicnets.io.matrices import Matrix
-from omicnets.io.results import require_new_file, whole_file, write_table, write_text
+from omicnets.io.results import whole_file, write_table, write_text
 from omicnets.io.rows import PathLike
 from omicnets.io.sizes import MODELLED
 from omicnets.io.tables import TableSource

@@ -34,6 +34,8 @@ class Study:
             self.course.other_genes,
             self.candidates.sources,
             self.candidates.probability,
+            self.layout.time,
+            self.layout.options,
         )
 
     def to_record(self) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from omicnets.io.folders import ResultFolder
-from omicnets.io.results import fingerprint, write_table
+from omicnets.io.identity import fingerprint
+from omicnets.io.results import write_table
 from omicnets.io.rows import PathLike
 from omicnets.io.tenx import FILES, Counts, write_tenx
 
@@ -67,7 +68,9 @@ def save_simulation(
 ) -> None:
     """Write tables and Cell Ranger folders, each by its name, whole or not at all."""
     names = [*tables, *(f"{name}/{file}" for name in counts for file in FILES)]
-    folder = ResultFolder(out, names=names, fingerprint=fingerprint(settings), force=force)
+    folder = ResultFolder(
+        out, names=names, fingerprint=fingerprint(settings), force=force, marks={"data": names}
+    )
     record = {"method": "simulate", "seed": settings["seed"], "settings": settings}
     with folder.write(record) as staged:
         for name, table in tables.items():

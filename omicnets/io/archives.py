@@ -42,6 +42,12 @@ def write_archive(path: Path, record: Any) -> None:
         os.fsync(file.fileno())  # or a node that fails could leave the new name on an empty file
 
 
+def read_plain_values(path: PathLike) -> Any:
+    """Read a record without its arrays, which takes no time however large they are."""
+    with reading(path), Path(path).open("rb") as file, np.load(file) as arrays:
+        return json.loads(arrays["outline"].tobytes())
+
+
 def read_archive(path: PathLike) -> Any:
     """Read a record back, with dicts for its dataclasses and lists for its tuples."""
 

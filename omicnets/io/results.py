@@ -1,39 +1,61 @@
-"""Writing files whole or not at all, and telling one run from another."""
+"""Writing files whole or not at all."""
 
 import errno
 import gzip
-import hashlib
 import json
 import os
 import re
+import shutil
+import socket
 import tempfile
+import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from omicnets.errors import InputError
 from omicnets.io.rows import PathLike
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LINES_AT_ONCE = 500_000
+_SCRATCH = ".writing-"
+_DAY = 24 * 3600
 
 
 @contextmanager
-def scratch_beside(path: Path, prefix: str = ".writing-") -> Iterator[Path]:
-    """Yield a scratch folder from which a file can be renamed to this path."""
-    near = next(folder for folder in path.absolute().parents if folder.exists())
+def writing_in(folder: Path) -> Iterator[None]:
+    """Turn the faults of a full or closed folder into one message."""
     try:
-        with tempfile.TemporaryDirectory(prefix=prefix, dir=near) as scratch:
-            yield Path(scratch)
+        yield
     except OSError as fault:
         remedy = "Make room" if fault.errno in _NO_ROOM else "Choose another place"
         raise InputError(
-            f"{path.parent} cannot be written: {fault.strerror or fault}. {remedy}."
+            f"{folder} cannot be written: {fault.strerror or fault}. {remedy}."
         ) from fault
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder from which a file can be renamed to this path."""
+    near = next(folder for folder in path.absolute().parents if folder.exists())
+    prefix = f"{_SCRATCH}{os.getpid()}@{socket.gethostname()}-"
+    with writing_in(path.parent), tempfile.TemporaryDirectory(prefix=prefix, dir=near) as scratch:
+        yield Path(scratch)
+
+
+def remove_abandoned_scratch(folder: Path) -> None:
+    """Remove what killed processes left. One on another node counts as alive for a day."""
+    here = re.compile(rf"{_SCRATCH}(\d+)@{re.escape(socket.gethostname())}-\w+")
+    for scratch in folder.glob(f"{_SCRATCH}*"):
+        with suppress(OSError):  # its owner may be removing it
+            own, age = here.fullmatch(scratch.name), time.time() - scratch.stat().st_mtime
+            if not psutil.pid_exists(int(own[1])) if own else age > _DAY:
+                shutil.rmtree(scratch)
 
 
 @contextmanager
@@ -44,19 +66,6 @@ def whole_file(path: PathLike) -> Iterator[Path]:
         yield scratch / path.name
         path.parent.mkdir(parents=True, exist_ok=True)
         (scratch / path.name).replace(path)
-
-
-def require_new_file(path: PathLike, inputs: Iterable[object], *, force: bool) -> None:
-    """Refuse a file that is an input, that cannot be written, or that exists without `force`."""
-    path = Path(path)
-    paths = [Path(source) for source in inputs if isinstance(source, str | os.PathLike)]
-    if path.resolve() in map(Path.resolve, paths):
-        raise InputError(f"--out would overwrite the input {path}. Name another file.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file, such as {path / 'table.tsv'}.")
-    if path.exists() and not force:
-        raise InputError(f"{path} exists. Name another file, or add --force to replace it.")
-    require_writable(path.parent)
 
 
 def require_writable(folder: Path) -> None:
@@ -104,30 +113,3 @@ def _as_cells(values: pd.Series | pd.Index, delimiter: str) -> list[str]:
 def as_json(record: Mapping[str, Any]) -> str:
     """Format a record as strict JSON, which has no NaN."""
     return json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-
-
-def describe_inputs(sources: Mapping[str, object]) -> dict[str, dict[str, str]]:
-    """Give the name and SHA-256 of each input that is a file or a folder of files."""
-    described = {}
-    for role, source in sources.items():
-        if isinstance(source, str | os.PathLike):
-            path, digest = Path(source), hashlib.sha256()
-            for file in filter(Path.is_file, sorted(path.iterdir()) if path.is_dir() else [path]):
-                with file.open("rb") as stream:
-                    while block := stream.read(1 << 20):
-                        digest.update(block)
-            described[role] = {"name": path.name, "sha256": digest.hexdigest()}
-    return described
-
-
-def fingerprint(*parts: object) -> str:
-    """Hash the arrays, tables and plain values that make one run differ from another."""
-    digest = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, pd.DataFrame):
-            digest.update(part.to_csv().encode())
-        elif isinstance(part, np.ndarray) and part.dtype != object:
-            digest.update(np.ascontiguousarray(part).data)
-        else:
-            digest.update(json.dumps(part, default=list, sort_keys=True).encode())
-    return digest.hexdigest()

@@ -5,8 +5,7 @@ from collections.abc import Callable, Collection
 from itertools import islice
 from pathlib import Path
 
-import psutil
-
+from omicnets.allowance import allowed_memory
 from omicnets.errors import InputError
 from omicnets.io.rows import is_workbook, open_bytes, read_rows, reading, split_header
 from omicnets.io.tenx import is_tenx, tenx_size
@@ -19,19 +18,19 @@ _GLANCE_BYTES, _SMALL_BYTES = 2**23, 2**18
 _OTHER_LINES = 100  # titles and annotations. Closer to a limit, the matrix is read and counted.
 
 
-def require_memory(needed: float, what: str, remedy: str) -> None:
-    """Refuse work that this machine cannot hold."""
-    if needed > (total := psutil.virtual_memory().total):
+def require_memory(needed: float, what: str, remedy: str, allowed: float | None = None) -> None:
+    """Refuse work that does not fit in so many bytes, by default those that this job may use."""
+    if needed > (allowed := allowed or allowed_memory()):
         raise InputError(
-            f"{what} would take about {needed / 1e9:,.0f} GB, and this machine has "
-            f"{total / 1e9:,.0f}. {remedy}"
+            f"{what} would take about {needed / 1e9:,.1f} GB, and this machine or job has "
+            f"{allowed / 1e9:,.1f}. {remedy}"
         )
 
 
 def require_room_for(path: Path) -> None:
     """Refuse an h5ad or a 10x matrix that would not fit in memory."""
     needed = _BYTES_A_VALUE * _declared_size(path)[1]
-    require_memory(needed, f"Reading {path}", "Use a larger machine, or fewer cells.")
+    require_memory(needed, f"Reading {path}", "Ask for more memory, or use fewer cells.")
 
 
 def surely_more_features(

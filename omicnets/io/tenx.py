@@ -30,14 +30,23 @@ def is_tenx(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() == ".h5" or bool(_MATRIX.fullmatch(path.name))
 
 
+def tenx_files(path: Path) -> list[Path]:
+    """Give the files that are read: the barcodes, the features and the matrix, or one h5."""
+    path = _find_matrix(path) if path.is_dir() else path
+    if not (named := _MATRIX.fullmatch(path.name)):
+        return [path]
+    kinds = [("barcodes",), ("features", "genes")]
+    return [*(_find_names(path, named[1], *each) for each in kinds), path]
+
+
 def read_tenx(path: Path) -> Counts:
     """Read the genes' counts. A repeated symbol gets its id appended."""
     from scipy import io, sparse
 
-    path = _find_matrix(path) if path.is_dir() else path
-    if named := _MATRIX.fullmatch(path.name):
-        features = _read_names(path, named[1], "features", "genes")
-        barcodes = _read_names(path, named[1], "barcodes")[0]
+    *name_files, path = tenx_files(path)
+    if name_files:
+        cells, features = map(_read_names, name_files)
+        barcodes = cells[0]
         values = io.mmread(path, spmatrix=False).astype(np.float32).T
         if values.shape != (len(barcodes), len(features)):
             raise InputError(
@@ -96,8 +105,12 @@ def _find_matrix(folder: Path) -> Path:
     raise InputError(f"{folder} has no matrix.mtx. Give a Cell Ranger folder, or a matrix's file.")
 
 
-def _read_names(matrix: Path, prefix: str, *kinds: str) -> pd.DataFrame:
+def _find_names(matrix: Path, prefix: str, *kinds: str) -> Path:
     names = [f"{prefix}{kind}.tsv{zipped}" for kind in kinds for zipped in (".gz", "")]
     for path in filter(Path.exists, map(matrix.with_name, names)):
-        return pd.read_csv(path, sep="\t", header=None, dtype=str, keep_default_na=False)
+        return path
     raise InputError(f"{matrix.parent} has no {names[0]}. Put it beside {matrix.name}.")
+
+
+def _read_names(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, sep="\t", header=None, dtype=str, keep_default_na=False)

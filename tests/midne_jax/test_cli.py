@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+import midne_jax
 from midne_jax.cli import app
+from omicnets.io.results import write_text
 
 
 def midne(*arguments, status=0):
@@ -76,6 +78,72 @@ def test_a_faulty_project_stops_before_any_stage(copy, old, new, message):
     project.write_text(project.read_text().replace(old, new))
     assert message in midne("run", project, "--out", copy / "new", status=2).stderr
     assert not (copy / "new").exists()
+
+
+def files_in(folder):
+    return {f.relative_to(folder).as_posix(): f.read_bytes() for f in folder.rglob("*.*")}
+
+
+@pytest.fixture
+def second(copy):
+    """Another project for the demo's folder, with one of its layers."""
+    text = 'out = ".."\n[layer.protein]\nmatrix = "protein.tsv"\nkind = "protein"\n'
+    (copy / "inputs" / "second.toml").write_text(text)
+    return copy / "inputs" / "second.toml"
+
+
+def test_a_second_project_is_refused_until_forced(copy, second):
+    (copy / "layers" / "mine.tsv").write_text("mine")
+    before = files_in(copy)
+    assert "that of" in midne("run", second, status=2).stderr
+    assert files_in(copy) == before
+    midne("run", second, "--force")
+    left = {name for name in files_in(copy) if not name.startswith("inputs/")}
+    own = {"scores.tsv", "walk.npz", "report.html", "run.json", "stages.json", "layers/protein.tsv"}
+    assert left == own | {"layers/mine.tsv"}
+    assert "second.toml" in midne("run", copy / "inputs" / "project.toml", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["scores.tsv", "layers/protein.tsv", "report.html", "stages.json"])
+def test_a_project_leaves_a_users_file_alone(second, tmp_path, name):
+    write_text(tmp_path / "out" / name, "mine")
+    assert name in midne("run", second, "--out", tmp_path / "out", status=2).stderr
+    assert files_in(tmp_path / "out") == {name: b"mine"}
+
+
+def test_no_step_writes_over_what_it_reads(copy, second):
+    second.write_text(second.read_text() + '[walk]\nlayer = { old = "../layers/protein.tsv" }')
+    before = files_in(copy)
+    for arguments in [
+        ("run", second),
+        ("walk", "--layer", f"old={copy / 'scores.tsv'}", "--out", copy),
+        ("drugs", copy, copy / "drugs.tsv"),
+        ("enrich", copy, "--gmt", copy / "enrichment.tsv"),
+    ]:
+        if arguments[0] == "walk":
+            table(copy / "layers" / "protein.tsv").to_csv(
+                copy / "scores.tsv", sep="\t", index=False
+            )
+            before = files_in(copy)
+        assert "overwrite the input" in midne(*arguments, "--force", status=2).stderr
+        assert files_in(copy) == before
+
+
+def test_a_forced_walk_removes_the_project_but_for_the_layer_that_it_reads(copy):
+    midne("walk", "--layer", f"p={copy / 'layers' / 'protein.tsv'}", "--out", copy, "--force")
+    left = {name for name in files_in(copy) if not name.startswith("inputs/")}
+    assert left == {"scores.tsv", "walk.npz", "report.html", "run.json", "layers/protein.tsv"}
+
+
+def test_steps_that_overlap_both_stay_in_the_record(copy):
+    one, other = (midne_jax.Study(copy, quiet=True, reports=False) for _ in "12")
+    one.cluster(clusters=3)
+    other.project(method="pca")
+    other.write_report()
+    steps = midne_jax.Study(copy).record["steps"]
+    assert (steps["clusters"]["settings"]["clusters"], "enrichment" in steps) == (3, False)
+    one.remove("embedding")
+    assert list(one.record["steps"]) == ["drugs"]
 
 
 def test_a_step_removes_only_what_rested_on_it(copy):

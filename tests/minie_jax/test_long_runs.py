@@ -3,10 +3,13 @@
 import errno
 import json
 import os
+import runpy
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +18,12 @@ import pytest
 from typer.testing import CliRunner
 
 import minie_jax
+import pgrn
+from minie_jax import planning, running
 from minie_jax.chains.checkpoint import Checkpoint
 from minie_jax.cli import app
+from minie_jax.folder import RunFolder
+from minie_jax.inference import plan
 from omicnets import InputError, Network
 
 FILES = "expression.csv --obs samples.csv --metabolites metabolites.csv --reactions reactions.tsv"
@@ -86,6 +93,88 @@ def test_a_killed_command_goes_on(inputs, whole):
     assert CliRunner().invoke(app, command[1:]).exit_code == 0
     assert resumed_from("out") > 0
     assert_same("out", whole, atol=0)
+
+
+def test_an_overlapping_job_neither_sets_the_chains_back_nor_spoils_the_result(
+    infer_motif, whole, tmp_path, monkeypatch
+):
+    save, steps = RunFolder.save_checkpoint, []
+
+    def overlapped(folder, checkpoint):
+        if not steps:
+            monkeypatch.setattr(RunFolder, "save_checkpoint", save)
+            infer_motif(out=tmp_path)
+        save(folder, checkpoint)
+        steps.append((checkpoint.step, minie_jax.load(tmp_path).chains.step))
+
+    monkeypatch.setattr(RunFolder, "save_checkpoint", overlapped)
+    infer_motif(out=tmp_path)
+    assert steps == [(step, 100) for step in range(10, 101, 10)]
+    assert_same(tmp_path, whole, atol=0)
+
+
+def test_chains_of_another_model_are_never_continued_or_pooled(
+    infer_motif, shards, tmp_path, monkeypatch
+):
+    earlier = infer_motif(samples=20, out=tmp_path / "out")
+    for module in (planning, running):
+        monkeypatch.setattr(module, "MODEL_VERSION", "upgraded")
+    for samples in (20, 40):
+        with pytest.raises(InputError, match="another version of the model"):
+            infer_motif(samples=samples, out=tmp_path / "out")
+    assert infer_motif(samples=20, out=tmp_path / "out", force=True).record["resumed_from"] == 0
+    infer_motif(shard="3/3", out=tmp_path / "shard")
+    with pytest.raises(InputError, match="different versions"):
+        minie_jax.merge([*shards[:2], tmp_path / "shard"])
+    with pytest.raises(InputError, match="since this run was submitted"):
+        running.carry_out(earlier.run, None, force=False, quiet=True)
+
+
+def test_an_edit_of_the_model_is_another_version(tmp_path):
+    shutil.copytree(Path(minie_jax.__file__).parent, tmp_path / "minie_jax")
+
+    def version():
+        return runpy.run_path(tmp_path / "minie_jax" / "versioning.py")["MODEL_VERSION"]
+
+    for name, is_same in [("report.py", True), ("model/priors.py", False)]:
+        with (tmp_path / "minie_jax" / name).open("a") as file:
+            file.write("CHANGED = 1\n")
+        assert (version() == planning.MODEL_VERSION) == is_same
+
+
+def test_moves_that_differ_in_any_value_are_other_runs(motif):
+    def scaled(key, state, log_posterior, by):
+        return state._replace(log_parameters=state.log_parameters * by)
+
+    def closing_over(by):
+        return lambda key, state, log_posterior: scaled(key, state, log_posterior, by)
+
+    def planned(move):
+        run = plan(**motif.inputs(), moves=[move], quiet=True)
+        return run.identity, run.moves  # by which a process finds its compiled program
+
+    for make in (closing_over, lambda by: partial(scaled, by=by * np.linspace(1, 2, 10))):
+        one, again, other = (planned(make(by)) for by in (0.5, 0.5, 0.5 + 1e-9))
+        assert one == again
+        assert (one[0] == other[0], one[1] == other[1]) == (False, False)
+
+
+def test_force_keeps_to_the_replaced_run(infer_motif, motif, tmp_path):
+    result = infer_motif(samples=20, out=tmp_path)
+    minie_jax.predict(result, knockout="G1", out=tmp_path / "predictions" / "G1-off", quiet=True)
+    before = {file: file.read_bytes() for file in tmp_path.glob("*.*")}
+    for given in ({"genes": tmp_path / "genes.tsv"}, {"prior": tmp_path}):
+        with pytest.raises(InputError, match="overwrite the input"):
+            infer_motif(**given, out=tmp_path, force=True)
+    with pytest.raises(InputError, match="overwrite the input"):
+        infer_motif(samples=20, genes=tmp_path / "genes.tsv").save(tmp_path, force=True)
+    with pytest.raises(InputError, match="overwrite the run"):
+        minie_jax.predict(tmp_path, knockout="G1", out=tmp_path, force=True, quiet=True)
+    assert {file: file.read_bytes() for file in before} == before
+    quick = {"obs": motif.samples, "pseudotime": "pca", "nulls": 0, "resamples": 0, "quiet": True}
+    pgrn.infer(motif.expression, genes=tmp_path / "genes.tsv", **quick, out=tmp_path, force=True)
+    left = sorted(file.name for file in tmp_path.iterdir())
+    assert left == ["edges.tsv", "genes.tsv", "pseudotime.tsv", "report.html", "run.json"]
 
 
 def test_more_samples_extend_a_run_and_fewer_are_refused(infer_motif, whole, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from scipy import io, sparse
 
 from omicnets import InputError, load_time_course
-from omicnets.io.results import fingerprint
+from omicnets.io.identity import fingerprint
 
 CELLS = [f"c{n}" for n in range(12)]
 

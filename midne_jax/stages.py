@@ -1,0 +1,104 @@
+"""A project's folder: whose it is, and what each stage was last run on."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from midne_jax.folder import MATRIX, MATRIX_NODES, REPORT, SCORES
+from midne_jax.project_file import Project
+from omicnets.errors import InputError
+from omicnets.io import records
+from omicnets.io.folders import refuse_files_in_the_way
+from omicnets.io.identity import fingerprint, source_digest
+from omicnets.io.inputs import checksum, inputs_among, require_no_input
+from omicnets.io.records import RECORD, STAGES
+from omicnets.io.results import as_json, write_text
+from omicnets.notes import note
+
+_CODE = source_digest(Path(__file__).parent)
+_OWNER = "project file"  # the entry of stages.json that is no stage
+
+
+class Stage(NamedTuple):
+    """One part of a project, with all that its file depends on."""
+
+    name: str
+    options: dict[str, Any]
+    file: Path
+
+
+class Stages:
+    """Only the project that made a folder may change it, and only the files that it made."""
+
+    def __init__(self, plan: Project, stages: Sequence[Stage], *, force: bool) -> None:
+        """Refuse a folder that holds other work, or with `force`, take it over."""
+        self.folder, self.stages = plan.out, stages
+        self.done, held = records.read_json(self.folder / STAGES), records.holder(self.folder)
+        # A relative path, so that a project can be moved together with its results.
+        owner = Path(os.path.relpath(plan.file.resolve(), self.folder.resolve())).as_posix()
+        names = [stage.file.relative_to(self.folder).as_posix() for stage in stages]
+        names += [SCORES, REPORT, RECORD, *[MATRIX, MATRIX_NODES] * plan.walk.get("matrix", False)]
+        require_no_input([self.folder / name for name in names], plan.inputs)
+        layers = [file for file in records.project_layers(self.folder) if file.exists()]
+        self.is_taken_over = bool(held or layers) and not self._is_of(owner, held)
+        if self.is_taken_over and not force:
+            other = self.done.get(_OWNER, owner)
+            whose = f", that of {os.path.normpath(self.folder / other)}" * (other != owner)
+            raise InputError(
+                f"{self.folder} holds another run{whose}. "
+                "Choose another folder with --out, or add --force to replace it."
+            )
+        made = [*held.get("files", []), *(f.relative_to(self.folder).as_posix() for f in layers)]
+        refuse_files_in_the_way(self.folder, names + [STAGES] * (not self.done), made, force=force)
+        # A layer is this project's from now on, even if a kill comes before its entry is filled in.
+        self.done = {s.name: {} for s in stages if s.name.startswith("layer ")} | self.done
+        self._save({_OWNER: owner})
+
+    def update(self, stage: Stage, work: Callable[[], Any]) -> None:
+        """Do a stage, unless its code, options, input files and own file are as they were."""
+        inputs = fingerprint(_CODE, _checksums(stage.options))
+        output = checksum(stage.file) if stage.file.exists() else None
+        if self.done.get(stage.name) == {"inputs": inputs, "output": output}:
+            note(f"[{stage.name}] is up to date.")
+            return
+        note(f"[{stage.name}]")
+        work()
+        self._save({stage.name: {"inputs": inputs, "output": checksum(stage.file)}})
+
+    def remove_other_layers(self) -> None:
+        """Remove what the project that was replaced has left, but for any that this one reads."""
+        own, layers = {stage.file for stage in self.stages}, records.project_layers(self.folder)
+        kept = own | {*inputs_among(layers, ())}
+        records.remove(self.folder, [file for file in layers if file not in kept])
+        names = {_OWNER, *(stage.name for stage in self.stages)}
+        self.done = {name: entry for name, entry in self.done.items() if name in names}
+        self._save({})
+
+    def _is_of(self, owner: str, held: dict[str, Any]) -> bool:
+        if held and (held.get("method", "midne") != "midne" or not self.done):
+            return False
+        if _OWNER in self.done:
+            return self.done[_OWNER] == owner
+        # Folders of version 0.1.0 do not name their project. It is known by its layers and walk.
+        with suppress(InputError):  # a layer's file is missing
+            return all(
+                self.done[name].get("inputs") == fingerprint("0.1.0", _checksums(options))
+                for name, options, _ in self.stages
+                if name.startswith(("layer ", "walk")) and name in self.done
+            )
+        return False
+
+    def _save(self, entries: dict[str, Any]) -> None:
+        self.done |= entries
+        write_text(self.folder / STAGES, as_json(self.done))
+
+
+def _checksums(value: Any) -> Any:
+    """Replace each path in a value by the checksum of what it holds."""
+    if isinstance(value, dict):
+        return {name: _checksums(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_checksums(item) for item in value]
+    return checksum(value) if isinstance(value, Path) else value
