@@ -14,6 +14,7 @@ from midne_jax.options import PRESETS
 from omicnets.commands import (
     Force,
     NoSeed,
+    Obs,
     Out,
     Quiet,
     Replace,
@@ -49,7 +50,16 @@ def layer(
     matrix: Annotated[Path, typer.Argument(help="Genes by samples: CSV, TSV, xlsx or h5ad.")],
     kind: Annotated[options.Kind, typer.Option(help="What was measured.")],
     out: Annotated[Path, file_option("The edge list to write; it may end in .gz.")],
+    obs: Obs = None,
+    covariate: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A batch or the like in that sheet. Repeatable."),
+    ] = None,
     preset: Preset = "default",
+    robust: Annotated[
+        bool | None,
+        _option("Allow for bad samples, depth and hidden batches.", "on; paper: off"),
+    ] = None,
     neighbours: Annotated[
         int | None, _option("Keep each gene's best few.", f"{options.NEIGHBOURS}; paper: all")
     ] = None,
@@ -249,6 +259,9 @@ def enrich(
     folder: Folder,
     gmt: Annotated[list[Path] | None, file_option("Gene sets. Repeatable.")] = None,
     genes: Annotated[Path | None, file_option("Enrich this list, not the clusters.")] = None,
+    universe: Annotated[
+        options.Universe, typer.Option(help="The network's genes that count.")
+    ] = "annotated",
     alpha: Annotated[float, typer.Option(help="The false discovery rate.")] = options.ALPHA,
     min_size: Annotated[int, typer.Option(help="Of a set.")] = options.SMALLEST_SET,
     max_size: Annotated[int, typer.Option(help="Of a set.")] = options.LARGEST_SET,
@@ -266,7 +279,7 @@ def enrich(
     """Find the gene sets that each cluster is enriched for."""
     with _opened(folder, out, force, quiet, genes, *gmt or ()) as study:
         web = {"gprofiler": True, "organism": organism, "url": url, "timeout": timeout}
-        cuts = {"alpha": alpha, "min_size": min_size, "max_size": max_size}
+        cuts = {"universe": universe, "alpha": alpha, "min_size": min_size, "max_size": max_size}
         table = study.enrich(genes=genes, gmt=gmt or [], **cuts, **web if gprofiler else {})
         _deliver(table, out, 0 if quiet else _SHOWN)
     _point_to(folder, quiet)
@@ -314,7 +327,9 @@ def drugs(
         str | None,
         _option("The regulator in that result whose targets to take.", "its perturbation"),
     ] = None,
-    threshold: Annotated[float, typer.Option(help="Their lowest score.")] = options.LIKELY,
+    threshold: Annotated[
+        float | None, _option("Their lowest score.", "0.5; for pgrn, an FDR of 0.1")
+    ] = None,
     permutations: Annotated[int, typer.Option(help="Random sets.")] = options.PERMUTATIONS,
     out: Copy = None,
     seed: Seed = 0,

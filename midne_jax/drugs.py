@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,13 +11,14 @@ from scipy import sparse
 
 from midne_jax.diffusion import Walker
 from midne_jax.multiplex import Multiplex
-from midne_jax.options import LIKELY, PERMUTATIONS
+from midne_jax.options import PERMUTATIONS
 from midne_jax.walks import Walk
 from omicnets.errors import InputError, require_seed, require_whole_number
 from omicnets.io.name_lists import read_weighted_names
+from omicnets.io.records import finished_run
 from omicnets.io.rows import read_rows
 from omicnets.names import match_names
-from omicnets.network import Network, NetworkSource
+from omicnets.network import EDGES_FILE, Network, NetworkSource
 from omicnets.notes import counted, keep_notes, note
 from omicnets.stats import false_discovery_rates, significant
 
@@ -31,7 +33,7 @@ def rank_drugs(
     genes: GeneWeights,
     *,
     source: str | None = None,
-    threshold: float = LIKELY,
+    threshold: float | None = None,
     permutations: int = PERMUTATIONS,
     seed: int = 0,
     quiet: bool = False,
@@ -46,14 +48,16 @@ def rank_drugs(
         Names, weights by name, or a table of `gene` and perhaps `weight`. Weights count by size.
         Or a result of minie, or its `edges.tsv`, for the targets of its perturbation.
     source, threshold
-        In such a network: the regulator whose targets to take, and their lowest score.
+        In such a network: the regulator whose targets to take, and their lowest score. By default
+        that is 0.5 for minie, and pgrn's targets need a false discovery rate of 10%.
     permutations
         The random sets. Each gene is replaced by one of about its degree, which takes its weight.
 
     Returns
     -------
     A row for each `drug`: its `score`, what random sets give as `expected`, the `z` of the two,
-    a `p_value`, its `fdr`, and the given genes that are its `targets`.
+    a `p_value`, its `fdr`, and the given genes that are its `targets`. Ties in the p-value are in
+    the order of the score's excess over what is expected. `attrs["genes"]` lists the genes used.
     """
     multiplex, random = walk.multiplex, np.random.default_rng(require_seed(seed))
     permutations = require_whole_number("--permutations", permutations, least=10, most=10**7)
@@ -82,21 +86,37 @@ def rank_drugs(
     table["targets"] = [
         ", ".join(weights.index[hit]) for hit in multiplex.targets[own].T.toarray() > 0
     ]
-    return table.sort_values(["p_value", "z"], ascending=[True, False], ignore_index=True)
+    # Not by z: that is largest for a drug so far from most genes that random sets never reach it.
+    order = np.lexsort([numbers["expected"] - numbers["score"], numbers["p_value"]])
+    table = table.iloc[order].reset_index(drop=True)
+    table.attrs["genes"] = list(weights.sort_values(ascending=False, kind="stable").index)
+    return table
 
 
-def _read_set(genes: Any, source: str | None, threshold: float) -> pd.Series:
+def _read_set(genes: Any, source: str | None, threshold: float | None) -> pd.Series:
     genes, header = Network.file_of(genes), list[Any]()
     if isinstance(genes, str | os.PathLike | pd.DataFrame):
         header = list(genes) if isinstance(genes, pd.DataFrame) else next(read_rows(genes)).cells
     is_edge_list = {"source", "target"} <= {str(title).strip().casefold() for title in header}
     if is_edge_list or isinstance(getattr(genes, "network", genes), Network):
-        targets = Network.of(genes).targets_of(source, threshold)
+        network = Network.of(genes)
+        if threshold is None and "fdr" not in network.edges and _is_from_pgrn(genes, network):
+            raise InputError(
+                "The scores of pgrn are no probabilities, and this network has no error rates. "
+                "Infer it with --nulls 20, or choose a lowest score with --threshold."
+            )
+        targets = network.targets_of(source, threshold)
         note(f"Took {counted(len(targets), 'target')}, weighted by their scores.")
         return targets
     if source is not None:
         raise InputError("--source picks targets from a network. Give its edges.tsv, or drop it.")
     return read_weighted_names(genes)
+
+
+def _is_from_pgrn(source: Any, network: Network) -> bool:
+    is_file = isinstance(source, str | os.PathLike) and Path(source).name == EDGES_FILE
+    record = finished_run(Path(source).parent) if is_file else getattr(source, "record", {})
+    return record.get("method") == "pgrn" or "stability" in network.edges
 
 
 def degrees(multiplex: Multiplex) -> np.ndarray:

@@ -3,20 +3,28 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from midne_jax.gprofiler import ask_gprofiler
-from midne_jax.options import ALPHA, GPROFILER, LARGEST_SET, SMALLEST_SET, TIMEOUT
-from omicnets.errors import InputError, listing, require_number, require_whole_number
+from midne_jax.options import ALPHA, GPROFILER, LARGEST_SET, SMALLEST_SET, TIMEOUT, Universe
+from omicnets.errors import (
+    InputError,
+    listing,
+    require_choice,
+    require_number,
+    require_whole_number,
+)
 from omicnets.io.gene_sets import read_gene_sets
 from omicnets.io.rows import PathLike
 from omicnets.names import match_names, pair_names
-from omicnets.notes import keep_notes, note
+from omicnets.notes import counted, keep_notes, note, warn
 from omicnets.stats import false_discovery_rates
 
+_FEWEST_SETS = 5  # for a file's genes to be a universe
 COLUMNS = [
     "cluster",
     "library",
@@ -37,6 +45,7 @@ def enrich(
     background: Sequence[str],
     *,
     gmt: PathLike | Sequence[PathLike] = (),
+    universe: Universe = "annotated",
     gprofiler: bool = False,
     organism: str = "hsapiens",
     url: str = GPROFILER,
@@ -56,6 +65,10 @@ def enrich(
         The genes that could have been in a group: the network's own, `walk.multiplex.genes`.
     gmt
         Files of gene sets, which are tested offline by the hypergeometric tail.
+    universe
+        Which of the background count: those that the library has `annotated` at all, or `all`.
+        With `all`, any group of well-studied genes seems enriched, so it suits only a file of a
+        few sets that could have held any gene.
     gprofiler, organism, url, timeout
         Also send the groups and the background to g:Profiler, and wait so many seconds.
     alpha
@@ -66,6 +79,7 @@ def enrich(
     files = [gmt] if isinstance(gmt, str | os.PathLike) else list(gmt)
     if not files and not gprofiler:
         raise InputError("Give gene sets with --gmt FILE, or ask for --gprofiler.")
+    require_choice("--universe", universe, get_args(Universe))
     alpha = require_number("--alpha", alpha, least=0, most=1)
     sizes = (
         require_whole_number("--min-size", min_size, least=1),
@@ -74,12 +88,11 @@ def enrich(
     genes = sorted(set(background))
     with keep_notes(quiet=quiet):
         members = _members(groups, genes)
-        tables = [_against_file(members, genes, file, sizes) for file in files]
+        tables = [_against_file(members, genes, file, sizes, universe) for file in files]
         if gprofiler:
             wait = require_number("--timeout", timeout, least=0.01, most=3_600)
-            tables.append(
-                ask_gprofiler(members, genes, organism=organism, url=url, timeout=wait, alpha=alpha)
-            )
+            service = {"organism": organism, "url": url, "universe": universe}
+            tables.append(ask_gprofiler(members, genes, **service, timeout=wait, alpha=alpha))
         found = [table[table["fdr"] <= alpha] for table in tables]
         table = pd.concat([each for each in found if len(each)] or found[:1]).reindex(
             columns=COLUMNS
@@ -103,7 +116,11 @@ def _members(
 
 
 def _against_file(
-    members: dict[object, list[str]], genes: list[str], file: PathLike, sizes: tuple[int, int]
+    members: dict[object, list[str]],
+    genes: list[str],
+    file: PathLike,
+    sizes: tuple[int, int],
+    universe: Universe,
 ) -> pd.DataFrame:
     from scipy.stats import hypergeom  # slow to import
 
@@ -117,12 +134,20 @@ def _against_file(
             f"{file}: no set has {sizes[0]} to {sizes[1]} of the network's genes. It names them "
             f"like {listing(sorted(named), 3)}, and the network like {listing(genes, 3)}."
         )
+    genes = sorted({*spelling.values()}) if universe == "annotated" else genes
     note(
         f"{file}: {len(spelling):,} of its {len(named):,} genes are in the network; "
-        f"testing {len(tested):,} of its {len(sets):,} sets."
+        f"testing {len(tested):,} of its {len(sets):,} sets, among {len(genes):,} genes."
     )
+    if universe == "annotated" and len(sets) < _FEWEST_SETS:
+        warn(
+            f"{file} has only {counted(len(sets), 'set')}, and each is compared with the genes of "
+            "the file alone. To compare it with the whole network, add --universe all."
+        )
     in_set, tables = _incidence([inside[each] for each in tested], genes), []
-    for label, own in members.items():
+    counting = set(genes)
+    for label, given in members.items():
+        own = [gene for gene in given if gene in counting]
         overlap = in_set @ _incidence([own], genes).toarray()[0]
         table = pd.DataFrame({"overlap": overlap, "term_size": in_set.sum(axis=1)})
         tails = table.drop_duplicates().copy()  # a tail is slow to sum, and sets share theirs
@@ -131,7 +156,7 @@ def _against_file(
         )
         table = table.merge(tails, how="left").assign(cluster=label, cluster_size=len(own))
         table["fdr"] = false_discovery_rates(table["p_value"].to_numpy())
-        table["fold"] = (overlap * len(genes) / (table["term_size"] * len(own))).round(2)
+        table["fold"] = (overlap * len(genes) / (table["term_size"] * max(len(own), 1))).round(2)
         table[["term", "id"]] = [(each.name, each.id) for each in tested]
         table, chosen = table[overlap > 0], set(own)
         shared = [", ".join(g for g in inside[tested[at]] if g in chosen) for at in table.index]

@@ -17,6 +17,7 @@ Coupling = Literal["same-gene", "neighbour"]
 Aggregate = Literal["sum", "mean", "geometric-mean"]
 Projection = Literal["umap", "pca", "tsne"]
 Clustering = Literal["kmeans", "hierarchical", "dbscan"]
+Universe = Literal["annotated", "all"]
 Points = Literal["embedding", "walk", "projection"]
 Shares = str | Iterable[float | str]
 
@@ -26,7 +27,6 @@ TOP = 300
 DIMENSIONS = 128
 EPOCHS = 300
 CLUSTERS = 50
-LIKELY = 0.5  # the score from which an inferred target is a seed
 PERMUTATIONS = 20_000  # few would leave no p-value small enough among thousands of drugs
 SMALLEST_SET, LARGEST_SET = 5, 500
 GPROFILER = "https://biit.cs.ut.ee/gprofiler"

@@ -1,10 +1,11 @@
 """The page that shows a study."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from omicnets.notes import Note
+from omicnets.errors import listing
+from omicnets.notes import Note, counted
 from omicnets.report.page import Section, render_page
 
 if TYPE_CHECKING:
@@ -34,12 +35,14 @@ def render_report(study: "Study") -> str:
             _cluster_section(tables["clusters"], tables.get("enrichment") if on_clusters else None)
         )
     if "enrichment" in tables:
-        highlights["enriched terms"] = f"{len(tables['enrichment']):,}"
-        sections.append(_term_section(tables["enrichment"]))
+        of = _subject(record["steps"]["enrichment"])
+        highlights[f"enriched terms, for {of}"] = f"{len(tables['enrichment']):,}"
+        sections.append(_term_section(tables["enrichment"], record["steps"]["enrichment"]))
     if "drugs" in tables:
         passing = (tables["drugs"]["fdr"] <= _ERROR_RATE).sum()
-        highlights[f"drugs at an FDR of {_ERROR_RATE:.0%}"] = f"{passing:,}"
-        sections.append(_drug_section(tables["drugs"]))
+        of = _subject(record["steps"]["drugs"])
+        highlights[f"drugs at an FDR of {_ERROR_RATE:.0%}, for {of}"] = f"{passing:,}"
+        sections.append(_drug_section(tables["drugs"], record["steps"]["drugs"]))
     table = layers.map("{:,}".format).assign(
         tau=[f"{share:.0%}" for share in record["settings"]["tau"]]
     )
@@ -84,7 +87,24 @@ def _cluster_section(clusters: pd.DataFrame, terms: pd.DataFrame | None) -> Sect
     )
 
 
-def _term_section(terms: pd.DataFrame) -> Section:
+def _subject(step: dict[str, Any]) -> str:
+    """Name what a step was asked about. The terms and the drugs may be of different genes."""
+    if step["on"] == "clusters":
+        return "the clusters"
+    given, source = step["settings"].get("genes"), step["settings"].get("source")
+    name = given.get("name") if isinstance(given, dict) else None
+    if source:
+        return f"the targets of {source}"
+    genes = step.get("genes", given if isinstance(given, list) else [])
+    return name or listing(genes, _NAMED // 2) or "genes given in Python"
+
+
+def _genes_used(step: dict[str, Any]) -> str:
+    genes = step.get("genes", [])
+    return f" It rests on {counted(len(genes), 'gene')}: {listing(genes, 20)}." * bool(genes)
+
+
+def _term_section(terms: pd.DataFrame, step: dict[str, Any]) -> Section:
     best = terms.sort_values("fdr", kind="stable").groupby("cluster").head(3).head(_LISTED)
     table = {
         "Group": best["cluster"],
@@ -93,17 +113,17 @@ def _term_section(terms: pd.DataFrame) -> Section:
         "Genes": best["overlap"].astype(str) + " of " + best["term_size"].astype(str),
         "FDR": best["fdr"].map("{:.1g}".format),
     }
-    text = "Each group's best three, against the network's own genes. enrichment.tsv has them all."
-    return Section(
-        "Enriched terms", text if len(best) else "There are none.", table=pd.DataFrame(table)
-    )
+    text = "Each group's best three, among the network's genes. enrichment.tsv has them all."
+    text = (text if len(best) else "There are none.") + _genes_used(step)
+    return Section(f"Enriched terms for {_subject(step)}", text, table=pd.DataFrame(table))
 
 
-def _drug_section(drugs: pd.DataFrame) -> Section:
+def _drug_section(drugs: pd.DataFrame, step: dict[str, Any]) -> Section:
     best = drugs.head(_LISTED)
     table = {
         "Drug": best["drug"],
-        "z": best["z"].map("{:.1f}".format),
+        "Score": best["score"].map("{:.2g}".format),
+        "By chance": best["expected"].map("{:.2g}".format),
         "p": best["p_value"].map("{:.2g}".format),
         "FDR": best["fdr"].map("{:.2g}".format),
         "Its targets in the set": best["targets"],
@@ -112,7 +132,9 @@ def _drug_section(drugs: pd.DataFrame) -> Section:
         "Drugs that are nearer to the given genes than to random genes of the same degrees. Near "
         "does not say whether a drug would help or harm. drugs.tsv has them all."
     )
-    return Section("Drugs for the set of genes", text, table=pd.DataFrame(table))
+    return Section(
+        f"Drugs for {_subject(step)}", text + _genes_used(step), table=pd.DataFrame(table)
+    )
 
 
 def _details(study: "Study") -> dict[str, str]:

@@ -116,20 +116,18 @@ class Study:
     def enrich(
         self, *, genes: PathLike | Sequence[str] | None = None, **options: Any
     ) -> pd.DataFrame:
-        """Enrich the clusters, or else one list of `genes`, against the network's genes."""
-        groups = (
-            self.read("clusters")["cluster"]
-            if genes is None
-            else {"list": select_names(genes, self.walk.multiplex.genes, "genes")}
-        )
-        return self._step(
-            "enrichment",
-            "clusters" if genes is None else "walk",
-            options | {"genes": genes},
-            lambda: midne_jax.enrich(
-                groups, self.walk.multiplex.genes, **options, quiet=self.quiet
-            ),
-        )
+        """Enrich the clusters, or else one list of `genes`, among the network's genes."""
+        background = self.walk.multiplex.genes
+        listed = None if genes is None else select_names(genes, background, "genes")
+
+        def compute() -> pd.DataFrame:
+            groups = self.read("clusters")["cluster"] if listed is None else {"list": listed}
+            table = midne_jax.enrich(groups, background, **options, quiet=self.quiet)
+            table.attrs |= {} if listed is None else {"genes": listed}
+            return table
+
+        on = "clusters" if genes is None else "walk"
+        return self._step("enrichment", on, options | {"genes": genes}, compute)
 
     def drugs(self, *, genes: Any, **options: Any) -> pd.DataFrame:
         """Rank the drugs for a set of genes, as `rank_drugs` does."""
@@ -203,6 +201,7 @@ class Study:
             "on": on,
             "settings": {name: _plain(value) for name, value in options.items()},
             "seconds": round(perf_counter() - clock, 2),
+            **({"genes": table.attrs["genes"]} if "genes" in table.attrs else {}),
         }
         with locked(self.folder):
             self._refresh()

@@ -9,15 +9,18 @@ import pandas as pd
 
 from omicnets.errors import InputError, listing
 from omicnets.io.matrices import Matrix
+from omicnets.io.numbers import is_gap
 from omicnets.io.tables import Table
 from omicnets.names import pair_names, require_unique, with_near_matches
-from omicnets.notes import note, warn
+from omicnets.notes import counted, note, warn
 
 Axis = Literal["rows", "columns"]
 
 ONLY_CONDITION = "all"
 _UNPERTURBED = {"false", "no", "n", "off", "none", "control", "ctrl", "untreated", "vehicle"}
 _UNPERTURBED |= {"dmso", "mock", "wt", "wildtype", "wild type", "wild-type", "healthy"}
+_NUMBER = r"[-+\N{MINUS SIGN}]?[\d.,]+(?:e[-+]?\d+)?"
+_FEWEST_A_CODE = 3  # samples, on average, for whole numbers to be taken as labels
 
 
 def with_samples_in_rows(matrix: Matrix, table: Table, features_in: Axis | None) -> Matrix:
@@ -117,3 +120,31 @@ def read_pseudotime(table: Table) -> tuple[list[str], np.ndarray]:
     require_unique(branches, what="branch", origin=table.origin)
     values = table.numbers(range(1, len(table.header)))
     return branches, np.where(np.isfinite(values), values, np.nan)
+
+
+def read_covariates(table: Table, titles: Sequence[str]) -> np.ndarray:
+    """Give a row for each of the sheet's, with a column for each number and each category.
+
+    Whole numbers that repeat, such as batches 1 to 4, are categories. So is having no value.
+    """
+    columns = []
+    for title in titles:
+        column = table.require(title, "Correct --covariate.")
+        labels = pd.Series(table.text(column, allow_blank=True)).str.casefold()
+        known = ~labels.map(is_gap).to_numpy()
+        levels = labels[known].nunique()
+        if labels[known].str.fullmatch(_NUMBER).mean() > 0.5:
+            numbers = table.numbers([column])[:, 0]
+            known = np.isfinite(numbers)
+            if (numbers[known] % 1).any() or known.sum() < _FEWEST_A_CODE * levels:
+                note(f"Covariate {table.header[column]!r}: numbers.")
+                columns += [np.where(known, numbers, numbers[known].mean()), ~known]
+                continue
+        if 2 * levels > len(labels):
+            raise InputError(
+                f"{table.origin}: the covariate {table.header[column]!r} has {levels:,} categories "
+                f"for {len(labels):,} samples. Name a column that groups them, such as the batch."
+            )
+        note(f"Covariate {table.header[column]!r}: {counted(levels, 'category', 'categories')}.")
+        columns += list(pd.get_dummies(labels.where(known, "")).to_numpy().T)
+    return np.array(columns, dtype=float).reshape(-1, len(table)).T

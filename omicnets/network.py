@@ -15,6 +15,7 @@ from omicnets.io.results import as_json, write_table
 from omicnets.io.rows import PathLike
 from omicnets.io.tables import TableSource
 from omicnets.names import match_name
+from omicnets.notes import warn
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -24,6 +25,7 @@ EDGES_FILE = "edges.tsv"
 _PAIR = ["source", "target"]
 _DOUBTS = ("error", "p_value", "fdr", "stability")
 _LIKELY = 0.5
+ERROR_RATE = 0.1  # the false discovery rate at which an edge counts as found
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,10 +165,12 @@ class Network:
             return 1 - self.edges["score"].expanding().mean().to_numpy()
         return self.edges["fdr"].cummax().to_numpy() if "fdr" in self.edges else None
 
-    def targets_of(self, source: str | None = None, score: float = _LIKELY) -> pd.Series:
+    def targets_of(self, source: str | None = None, score: float | None = None) -> pd.Series:
         """Give a source's targets that score at least this, with their scores.
 
-        By default the source is the network's one perturbation.
+        By default the source is the network's one perturbation. With no `score`, the targets are
+        those at a false discovery rate of 10% where the edges have an `fdr`, as PseudoGRN's do,
+        and otherwise those that are more likely than not.
         """
         if source is None:
             found = self.edges.loc[self.edges["kind"] == "perturbation", "source"].unique()
@@ -176,13 +180,22 @@ class Network:
             source = found[0]
         known = list(self.edges["source"].unique())
         name = match_name(source, known, what="regulator", origin="--source")
-        targets = self.edges[self.edges["source"] == name].set_index("target")["score"]
-        if targets.max() < score:
+        own = self.edges[self.edges["source"] == name].set_index("target")
+        targets, remedy = own["score"], "Lower --threshold to follow such leads."
+        if score is None and "fdr" in own:
+            kept, fault = own["fdr"] <= ERROR_RATE, f"has an FDR of {ERROR_RATE:g} or less"
+            remedy = f"Its FDR is {own['fdr'][targets.idxmax()]:.3g}. {remedy}"
+        else:
+            score = _LIKELY if score is None else score
+            kept, fault = targets >= score, f"scores {score:g}"
+        if not kept.any():
             raise InputError(
-                f"No target of {name} scores {score:g}: the best is {targets.idxmax()}, at "
-                f"{targets.max():.2g}. Lower --threshold to follow such leads."
+                f"No target of {name} {fault}: the best is {targets.idxmax()}, with a score of "
+                f"{targets.max():.2g}. {remedy}"
             )
-        return targets[targets >= score]
+        if "fdr" in own and (worst := own["fdr"][kept].max()) > ERROR_RATE:
+            warn(f"These targets of {name} may be chance: their FDR is up to {worst:.3g}.")
+        return targets[kept]
 
     def save(self, path: PathLike) -> None:
         """Write the table of edges, whole or not at all."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from omicnets.errors import InputError, listing
 from omicnets.io.name_lists import NameSource, select_names
-from omicnets.network import Network
+from omicnets.network import ERROR_RATE, Network
 from omicnets.notes import counted, note, warn
 from omicnets.timecourse import TimeCourse
 from pgrn.divergences import OF_PROFILES
@@ -16,7 +16,6 @@ from pgrn.presets import MAX_PAIRS, Options
 from pgrn.pseudotime.ordering import Ordering
 from pgrn.series import FEWEST_ROWS, Series
 
-ERROR_RATE = 0.1
 _FEW_CHANGE = 0.25
 
 

@@ -2,12 +2,11 @@
 
 import pandas as pd
 
-from omicnets.network import Network
+from omicnets.network import ERROR_RATE, Network
 from omicnets.notes import counted
 from omicnets.report.network_plots import plot_network
 from omicnets.report.page import EDGES_EXPLORED, Section, edge_table, explorer, render_page
 from pgrn import plots
-from pgrn.checks import ERROR_RATE
 from pgrn.result import Result
 from pgrn.trust import best_count
 

@@ -10,11 +10,10 @@ import pandas as pd
 from omicnets.io.folders import ResultFolder
 from omicnets.io.results import write_table, write_text
 from omicnets.io.rows import PathLike
-from omicnets.network import EDGES_FILE, Network
+from omicnets.network import EDGES_FILE, ERROR_RATE, Network
 from omicnets.notes import Note, counted
 from omicnets.report.page import render_summary
 from omicnets.timecourse import TimeCourse
-from pgrn.checks import ERROR_RATE
 from pgrn.pseudotime.ordering import Ordering
 
 if TYPE_CHECKING:

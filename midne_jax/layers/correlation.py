@@ -1,5 +1,6 @@
 """Layers of Pearson's or Spearman's correlation, at a false discovery rate over all pairs."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
+from midne_jax.layers.confounders import normal_scores
 from midne_jax.layers.pairs import (
     SHARPNESS,
     Pairs,
@@ -35,6 +37,7 @@ class Profiles(NamedTuple):
     significant: Any = 0.0
     least: Any = 0.0
     features: Any = None  # whose inner products rank a gene's neighbours
+    spent: Any = 0  # degrees of freedom, on covariates
 
 
 def profiles_of(values: np.ndarray, *, ranks: bool) -> Profiles:
@@ -71,21 +74,24 @@ def correlations(profiles: Profiles, rows: jax.Array) -> tuple[jax.Array, jax.Ar
         _inner(x**2, seen, rows) - first**2 / count,
         _inner(seen, x**2, rows) - second**2 / count,
     )
-    usable = (count >= FEWEST_SAMPLES) & (jnp.minimum(*spreads) > 1e-6)
+    usable = (count >= FEWEST_SAMPLES + profiles.spent) & (jnp.minimum(*spreads) > 1e-6)
     r = (_inner(x, x, rows) - first * second / count) / jnp.sqrt(spreads[0] * spreads[1])
     r = jnp.where(usable, jnp.clip(r, -1, 1), 0)
     # -(n - 2.5) log(1 - r²) is very nearly chi-squared, whatever n.
-    return r, jnp.sqrt(1 - (1 - r**2) ** ((count - 2.5) / (x.shape[1] - 2.5)))
+    spent = 2.5 + profiles.spent
+    return r, jnp.sqrt(1 - (1 - r**2) ** ((count - spent) / (x.shape[1] - spent)))
+
+
+def size_at_p(samples: int, p: float) -> float:
+    """Give the correlation that has this two-sided p-value."""
+    return float(np.sqrt(1 - special.betaincinv(samples / 2 - 1, 0.5, p)))
 
 
 def significant_size(profiles: Profiles, alpha: float, correction: str = "fdr") -> float:
     """Give the least correlation that passes; by Benjamini and Hochberg's rule, to a millionth."""
-    (genes, samples), profiles = profiles.values.shape, jax.device_put(profiles)
-    tests = genes * (genes - 1) // 2
-
-    def size_at(p: float) -> float:
-        return float(np.sqrt(1 - special.betaincinv(samples / 2 - 1, 0.5, p)))
-
+    genes, samples = profiles.values.shape
+    size_at, tests = partial(size_at_p, samples - profiles.spent), genes * (genes - 1) // 2
+    profiles = jax.device_put(profiles)
     if correction != "fdr":
         return size_at(alpha / tests if correction == "bonferroni" else alpha)
     counts = jnp.zeros(_BINS + 1, jnp.uint32)
@@ -145,13 +151,8 @@ def specific_pairs(profiles: Profiles, arms: np.ndarray, neighbours: int, *, ran
 
 
 def _normal_scores(profiles: Profiles) -> np.ndarray:
-    values = (
-        profiles.values
-        if profiles.seen is None
-        else np.where(profiles.seen, profiles.values, np.nan)
-    )
-    ranks = pd.DataFrame(values).rank(axis=1)
-    return _unit(_centred(special.ndtri(ranks.div(ranks.count(axis=1) + 1, axis=0).to_numpy())))
+    seen = True if profiles.seen is None else profiles.seen
+    return _unit(_centred(normal_scores(np.where(seen, profiles.values, np.nan))))
 
 
 def _whitened(values: np.ndarray) -> np.ndarray:

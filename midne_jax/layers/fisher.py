@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import special
 
+from midne_jax.layers.correlation import size_at_p
 from midne_jax.layers.pairs import SHARPNESS, Pairs, all_pairs, best_pairs
 from omicnets.runtime import memory_budget
 
@@ -22,6 +23,8 @@ class Events(NamedTuple):
     counts: Any
     level: Any  # each gene's row in `needed`
     needed: Any
+    explained: Any = None  # genes by columns: the events' coordinates in a basis of covariates
+    least_partial: Any = 0.0  # the correlation that must be left beyond those
 
 
 def coinciding_pairs(
@@ -32,12 +35,14 @@ def coinciding_pairs(
     neighbours: int,
     least: int,
     paper: bool,
+    basis: np.ndarray,
     corrected: bool = True,
 ) -> tuple[Pairs, dict[str, np.ndarray]]:
     """Give the pairs that pass, weighed by φ or, for the paper, chi-squared; and more columns.
 
     `share` is a pair's part in all that its genes coincide with. Hundreds of genes are gained or
     lost as one, and the few of them that are kept must not seem special to the walk.
+    If the `basis` has more than its constant, a pair's partial correlation given it must pass too.
     """
     (genes, samples), counts = events.shape, events.sum(axis=1)
     levels, level = np.unique(counts, return_inverse=True)
@@ -50,6 +55,9 @@ def coinciding_pairs(
     needed[rows, columns] = _in_blocks(_fewest, samples, (levels[rows], levels[columns]), *limits)
     needed = np.maximum(np.maximum(needed, needed.T), least)
     data = Events(events.astype(np.float32), counts.astype(np.float32), level, needed)
+    if spent := basis.shape[1] - 1:
+        least_partial = size_at_p(samples - spent, limits[0])
+        data = data._replace(explained=np.float32(events @ basis), least_partial=least_partial)
     if neighbours:
         pairs, totals = best_pairs(_coinciding, data, arms, neighbours)
     else:
@@ -68,7 +76,13 @@ def _coinciding(data: Events, rows: jax.Array) -> tuple[jax.Array, jax.Array]:
     both, samples = data.events[rows] @ data.events.T, data.events.shape[1]
     spread = jnp.sqrt(data.counts * (samples - data.counts))
     phi = (samples * both - data.counts[rows, None] * data.counts) / (spread[rows, None] * spread)
-    return phi, both >= data.needed[data.level[rows]][:, data.level]
+    allowed = both >= data.needed[data.level[rows]][:, data.level]
+    if data.explained is not None:
+        shared = jnp.matmul(data.explained[rows], data.explained.T, precision="highest")
+        # A gene that a batch explains wholly has only rounding left.
+        left = jnp.sqrt(jnp.maximum(data.counts - (data.explained**2).sum(axis=1), 0.25))
+        allowed &= both - shared >= data.least_partial * left[rows, None] * left
+    return phi, allowed
 
 
 def p_values(a: np.ndarray, b: np.ndarray, both: np.ndarray, samples: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """From a user's matrix to a layer: the one function behind the command and the Python call."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 import jax
@@ -7,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from midne_jax.layers import correlation as correlating
-from midne_jax.layers.events import SCALES, call_events
+from midne_jax.layers.adjustment import adjusted_levels, nuisance_basis, without_bad_samples
+from midne_jax.layers.cohort import read_cohort
+from midne_jax.layers.events import SCALES
 from midne_jax.layers.fisher import coinciding_pairs
 from midne_jax.layers.pairs import Pairs
 from midne_jax.layers.positions import read_arms
-from midne_jax.options import ALPHA, MAX_FEATURES, NEIGHBOURS, Correction, Correlation, Kind, Preset
+from midne_jax.options import ALPHA, NEIGHBOURS, Correction, Correlation, Kind, Preset
 from omicnets.design import Axis
 from omicnets.errors import (
     InputError,
@@ -21,26 +24,26 @@ from omicnets.errors import (
     require_whole_number,
 )
 from omicnets.io.inputs import require_new_file
-from omicnets.io.matrices import Matrix, MatrixSource, load_matrix, require_finite
-from omicnets.io.name_lists import NameSource, select_names
+from omicnets.io.matrices import MatrixSource
+from omicnets.io.name_lists import NameSource
 from omicnets.io.results import write_table
 from omicnets.io.rows import PathLike
-from omicnets.io.sizes import surely_more_features
 from omicnets.io.tables import TableSource
-from omicnets.names import require_unique, warn_of_dates
-from omicnets.notes import counted, keep_notes, note, warn
-from omicnets.preprocess.blocks import dense
-from omicnets.preprocess.scale import Scale, choose_scaling
+from omicnets.notes import counted, keep_notes, note
 from omicnets.stats import significant
 
 _DIGITS = 6
+_MEASURED_IN_BATCHES = ("expression", "protein", "methylation")
 
 
 def layer(
     matrix: MatrixSource,
     *,
     kind: Kind,
+    obs: TableSource | None = None,
+    covariate: str | Sequence[str] = (),
     preset: Preset = "default",
+    robust: bool | None = None,
     neighbours: int | None = None,
     alpha: float = ALPHA,
     correction: Correction | None = None,
@@ -66,8 +69,14 @@ def layer(
         `expression` and `protein` are correlated. `methylation`, `amplification`, `deletion` and
         `binary` are turned into events for Fisher's test, and their layers also have a `p_value`
         and the `share` that the walk takes as its weight.
+    obs, covariate
+        A sample sheet, joined on its first column or index, and its columns whose effect is no link
+        between genes, such as a batch or an age. An AnnData brings its own sheet.
     preset
         `paper` keeps every significant pair, and weighs it by the test's statistic.
+    robust
+        Leave out bad samples, and adjust for depth and batches that no sheet declares. It is on,
+        except under the paper's preset, and is for expression, protein and methylation.
     neighbours
         Keep only each gene's best so many; by default 30. Under the paper's preset, 0 keeps all.
     alpha, correction
@@ -114,18 +123,35 @@ def layer(
     together = require_whole_number("--min-together", min_together or 0, least=0)
     if threshold is not None:
         require_number("--threshold", threshold, least=1e-6, most=100)
+    covariates = [covariate] if isinstance(covariate, str) else list(map(str, covariate or ()))
+    if obs is not None and not covariates:
+        raise InputError("--obs serves to name covariates. Add --covariate COLUMN, or drop it.")
+    robust = not paper if robust is None else robust
     if out is not None:
-        require_new_file(out, [matrix, genes, positions], force=force)
+        require_new_file(out, [matrix, obs, genes, positions], force=force)
 
     with keep_notes(quiet=quiet), jax.enable_x64(True):
-        given = _genes_in_columns(matrix, kind, features_in)
-        names, values = _as_tested(given, kind, scale, threshold, genes)
+        cohort = read_cohort(
+            matrix,
+            kind,
+            scale=scale,
+            threshold=threshold,
+            genes=genes,
+            features_in=features_in,
+            obs=obs,
+            covariates=covariates,
+        )
+        # In copy number the broad patterns are the signal: whole chromosomes are gained and lost.
+        search = robust and kind in _MEASURED_IN_BATCHES
+        cohort = without_bad_samples(cohort) if search else cohort
+        basis, names = nuisance_basis(cohort, search=search), cohort.genes
         arms = np.arange(len(names)) if positions is None else read_arms(positions, list(names))
         more: dict[str, np.ndarray] = {}
         if of_events:
             pairs, more = coinciding_pairs(
-                values,
+                cohort.values,
                 arms,
+                basis=basis,
                 alpha=alpha,
                 neighbours=neighbours,
                 least=together,
@@ -134,19 +160,16 @@ def layer(
             )
         else:
             ranks = (correlation or ("spearman" if kind == "protein" else "pearson")) == "spearman"
-            pairs = _correlated(
-                values,
-                arms,
-                (alpha, correction or "fdr"),
-                least,
-                neighbours,
-                ranks=ranks,
-                paper=paper,
-            )
+            values = adjusted_levels(cohort, basis, robust=robust)
+            profiles = correlating.profiles_of(values, ranks=ranks)
+            profiles = profiles._replace(least=least, spent=basis.shape[1] - 1)
+            error_rate = (alpha, correction or "fdr")
+            pairs = _correlated(profiles, arms, error_rate, neighbours, ranks=ranks, paper=paper)
         if not len(pairs.one):
             raise InputError(
-                f"{given.origin}: no two of its {len(names):,} genes pass the test, in "
-                f"{values.shape[1]:,} samples. Check that the genes are in rows, or loosen a cut."
+                f"{cohort.origin}: no two of its {len(names):,} genes pass the test, in "
+                f"{len(cohort.samples):,} samples. "
+                "Check that the genes are in rows, or loosen a cut."
             )
         linked = np.count_nonzero(np.bincount(np.r_[pairs.one, pairs.other]))
         note(f"The layer has {counted(len(pairs.one), 'edge')} on {linked:,} genes.")
@@ -171,89 +194,29 @@ def preprocess(
     features_in: Axis | None = None,
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """Give what `layer` tests, as genes by samples: levels, or events as 0 and 1."""
+    """Give what `layer` starts from, as genes by samples: levels, or events as 0 and 1."""
     require_choice("--kind", kind or "", get_args(Kind))
     with keep_notes(quiet=quiet):
-        given = _genes_in_columns(matrix, kind, features_in)
-        names, values = _as_tested(given, kind, scale, threshold, genes)
-    values = values.astype(np.int8) if kind in SCALES else values
-    return pd.DataFrame(values, pd.Index(names, name="gene"), sorted(given.rows))
-
-
-def _genes_in_columns(source: MatrixSource, kind: str, features_in: Axis | None) -> Matrix:
-    too_many = (
-        f"has more features than the limit of {MAX_FEATURES:,}. "
-        "Average probes by gene, or keep the most variable."
-    )
-    if surely_more_features(source, MAX_FEATURES, features_in or "rows"):
-        raise InputError(f"{source} {too_many}")
-    matrix = load_matrix(source, kind)
-    if not matrix.samples_in_rows and features_in != "columns":
-        matrix = matrix.transposed()
-    if len(matrix.columns) > MAX_FEATURES:
-        raise InputError(f"{matrix.origin} {too_many}")
-    if len(matrix.rows) < correlating.FEWEST_SAMPLES:
-        raise InputError(
-            f"{matrix.origin} has {counted(len(matrix.rows), 'sample')}, and a layer needs "
-            f"{correlating.FEWEST_SAMPLES}. If its genes are in columns, add --features-in columns."
+        cohort = read_cohort(
+            matrix, kind, scale=scale, threshold=threshold, genes=genes, features_in=features_in
         )
-    require_unique(matrix.columns, what="gene", origin=matrix.origin)
-    require_unique(matrix.rows, what="sample", origin=matrix.origin)
-    require_finite(matrix)
-    warn_of_dates(matrix.columns, matrix.origin)
-    note(f"{matrix.origin}: {len(matrix.columns):,} genes in {len(matrix.rows):,} samples.")
-    return matrix
-
-
-def _as_tested(
-    matrix: Matrix, kind: str, scale: str | None, threshold: float | None, genes: NameSource | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give the genes that vary, and their levels or events, with both axes sorted by name."""
-    names = np.array(matrix.columns, dtype=object)
-    order, of_events = np.argsort(names), kind in SCALES
-    if genes is not None:
-        order = order[pd.Index(names[order]).isin(select_names(genes, matrix.columns, "genes"))]
-    if not of_events:
-        require_choice("--scale", scale, get_args(Scale))
-    as_given = "as-is" if of_events else scale
-    scaling = choose_scaling(matrix.values, as_given, matrix.origin)  # type: ignore[arg-type]
-    values = scaling.applied(dense(matrix.values[:, order]))
-    values, names = values[np.argsort(matrix.rows)].T, names[order]
-    seen = (~np.isnan(values)).sum(axis=1)
-    if gaps := values.size - seen.sum():
-        rule = "take their gene's median" if of_events else "are left out, pair by pair"
-        note(f"{matrix.origin}: {gaps:,} of {values.size:,} values are missing, and {rule}.")
-    kept = seen >= correlating.FEWEST_SAMPLES
-    values = values[kept]
-    if of_events and kept.any():
-        values = call_events(values, kind, scale, threshold, matrix.origin)
-    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
-    kept[kept] = varies
-    if kept.sum() < 2:
-        raise InputError(f"{matrix.origin}: fewer than two genes vary. Check --kind and --scale.")
-    if not kept.all():
-        (note if of_events else warn)(
-            f"Set aside {counted(int((~kept).sum()), 'gene')} with too few values, or the same "
-            f"in every sample: {listing(names[~kept])}."
-        )
-    return names[kept], values[varies]
+    values = cohort.values.astype(np.int8) if kind in SCALES else cohort.values
+    return pd.DataFrame(values, pd.Index(cohort.genes, name="gene"), list(cohort.samples))
 
 
 def _correlated(
-    values: np.ndarray,
+    profiles: correlating.Profiles,
     arms: np.ndarray,
     error_rate: tuple[float, str],
-    least: float,
     neighbours: int,
     *,
     ranks: bool,
     paper: bool,
 ) -> Pairs:
-    profiles = correlating.profiles_of(values, ranks=ranks)
     size = correlating.significant_size(profiles, *error_rate)
     if np.isfinite(size):
         note(f"Correlations of {size:.3f} or more pass at {error_rate[0]:g} ({error_rate[1]}).")
-    profiles = profiles._replace(significant=size, least=least)
+    profiles = profiles._replace(significant=size)
     if paper:
         return correlating.correlated_pairs(profiles, arms, neighbours)
     return correlating.specific_pairs(profiles, arms, neighbours, ranks=ranks)

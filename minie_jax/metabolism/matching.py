@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
@@ -14,11 +14,10 @@ from omicnets.names import match_names
 from omicnets.notes import note, warn
 
 NO_MATCH = "none"
-# Each outweighs all that follow it, which then only break its ties.
-_VOTES = {"model id": 1_000, "reference": 10, "name": 4, "spelling": 2, "D-form": 1}
 _ID_TITLE = re.compile(r"kegg|hmdb|chebi|bigg|^(model[ _]?)?id$|synonym", re.I)
+_DATABASE = re.compile(r"(hmdb|chebi:|c)\d+")
 
-Key = tuple[str, str]  # a kind in _VOTES, and a text
+Key = tuple[str, str]  # a way to match, and a text
 
 
 def match_metabolites(
@@ -32,20 +31,13 @@ def match_metabolites(
         keys += [*_name_keys(name), ("D-form", _spelling(name.removeprefix("D-")))]
         for key in keys:
             index[key].add(name)
-    given = {} if ids is None else _read_ids(load_table(ids, "metabolite ids"), names)
+    given, synonyms = (
+        ({}, {}) if ids is None else _read_ids(load_table(ids, "metabolite ids"), names)
+    )
     found, rows = {}, []
     for name in names:
-        keys = [*_name_keys(name), ("D-form", _spelling(name)), *_id_keys(name)]
-        keys += [
-            key for text in given.get(name, []) for key in (*_id_keys(text), *_name_keys(text))
-        ]
-        votes: Counter[str] = Counter()
-        for key in dict.fromkeys([] if NO_MATCH in given.get(name, []) else keys):
-            votes.update(dict.fromkeys(index[key], _VOTES[key[0]]))
-        most = max(votes.values(), default=0)
-        best = sorted(compound for compound, count in votes.items() if count == most)
+        best, way = _best_match(model, index, name, given.get(name, []), synonyms.get(name, []))
         found[name] = set(best)
-        way = next((kind for kind, least in _VOTES.items() if most >= least), "")
         near = [] if best else difflib.get_close_matches(name, model.compounds, 3, 0.7)
         rows.append(
             {
@@ -58,6 +50,55 @@ def match_metabolites(
         )
     _report(model, found)
     return found, pd.DataFrame(rows, dtype=object)
+
+
+def _best_match(
+    model: MetabolicModel,
+    index: dict[Key, set[str]],
+    name: str,
+    ids: list[str],
+    synonyms: list[str],
+) -> tuple[list[str], str]:
+    """Give the compounds that fit best, and the way in which they do.
+
+    The ids come first, then the names, and last a name that reads like an id: Cit is citrulline
+    to an amino acid panel, and citrate to BiGG. What comes later only breaks ties.
+    """
+    if NO_MATCH in ids:
+        return [], ""
+    labels = [name, *synonyms]
+    by_name = {key for text in (*labels, *ids) for key in _name_keys(text)}
+    tiers = [
+        ("model id", {("model id", text.casefold()) for text in ids}, False),
+        ("reference", {("reference", _reference(text)) for text in ids}, False),
+        *((way, {key for key in by_name if key[0] == way}, False) for way in ("name", "spelling")),
+        ("model id", {("model id", text.casefold()) for text in labels}, True),
+        ("reference", {("reference", _reference(text)) for text in labels}, True),
+        ("D-form", {("D-form", _spelling(name))}, False),
+    ]
+    best: set[str] = set()
+    matched_by = ""
+    for way, keys, is_guess in tiers:
+        votes = Counter(
+            compound
+            for key in keys
+            for compound in index.get(key, ())
+            if (compound in best or not best)
+            and not (is_guess and _contradicts(ids, model.compounds[compound].references))
+        )
+        if votes:
+            best = {compound for compound, count in votes.items() if count == max(votes.values())}
+            matched_by = matched_by or way
+    return sorted(best), matched_by
+
+
+def _contradicts(ids: Iterable[str], references: Iterable[str]) -> bool:
+    """Tell whether both have ids from some database, and share none."""
+    ours, theirs = (
+        {found[0]: found[1] for text in texts if (found := _DATABASE.fullmatch(_reference(text)))}
+        for texts in (ids, references)
+    )
+    return bool({*ours.values()} & {*theirs.values()}) and not ours.keys() & theirs.keys()
 
 
 def match_genes(
@@ -94,8 +135,8 @@ def match_genes(
     return found
 
 
-def _read_ids(table: Table, names: Sequence[str]) -> dict[str, list[str]]:
-    """Give the ids and other names that the table has for each metabolite."""
+def _read_ids(table: Table, names: Sequence[str]) -> tuple[dict[str, list[str]], ...]:
+    """Give the ids, and the other names, that the table has for each metabolite."""
     named = table.find("metabolite", "name") or 0
     titles = {at: t for at, t in enumerate(table.header) if _ID_TITLE.search(t) and at != named}
     if not titles:
@@ -105,15 +146,16 @@ def _read_ids(table: Table, names: Sequence[str]) -> dict[str, list[str]]:
         )
     listed = table.text(named)
     spelling = match_names(listed, names, what="metabolites", origin=table.origin)
-    ids = defaultdict(list)
+    ids, synonyms = defaultdict(list), defaultdict(list)  # type: ignore[var-annotated]
     for column, title in titles.items():
+        texts = synonyms if "synonym" in title.casefold() else ids
         prefix = "CHEBI:" if "chebi" in title.casefold() else ""
         for name, cell in zip(listed, table.text(column, allow_blank=True), strict=True):
             for text in filter(None, re.split(r"\s*[;|]\s*|[,/]\s*(?=C\d|HMDB|CHEBI)", cell)):
                 # pandas holds a column of whole numbers with gaps as 15389.0.
                 number = re.fullmatch(r"(\d+)(\.0)?", text)
-                ids[spelling.get(name, "")].append(prefix + number[1] if number else text)
-    return ids
+                texts[spelling.get(name, "")].append(prefix + number[1] if number else text)
+    return ids, synonyms
 
 
 def _with_ids(table: Table) -> Table:
@@ -136,10 +178,6 @@ def _report(model: MetabolicModel, found: dict[str, set[str]]) -> None:
         note(summary)
 
 
-def _id_keys(text: str) -> list[Key]:
-    return [("model id", text.casefold()), ("reference", _reference(text))]
-
-
 def _name_keys(name: str) -> Iterator[Key]:
     yield "name", name.casefold()
     yield "spelling", _spelling(name)
@@ -149,8 +187,8 @@ def _name_keys(name: str) -> Iterator[Key]:
 
 def _spelling(name: str) -> str:
     """Reduce a name to what its variants share: L-Lactic acid is lactate."""
-    name = re.sub(r"ic acid\b", "ate", name.casefold())
-    return re.sub(r"(?:^|(?<=[-\s]))l-|[\W_]", "", name)
+    name = re.sub(r"ic acid\b", "ate", name.casefold().replace("_", " "))
+    return re.sub(r"(?:^|(?<=[-\s]))l[- ]|\W", "", name)
 
 
 def _reference(text: str) -> str:

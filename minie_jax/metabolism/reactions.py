@@ -6,6 +6,7 @@ from itertools import product
 
 import pandas as pd
 
+from minie_jax.metabolism.currency import is_currency
 from minie_jax.metabolism.matching import match_genes, match_metabolites
 from minie_jax.metabolism.sbml import MetabolicModel, is_sbml, read_sbml
 from omicnets.errors import InputError
@@ -13,10 +14,6 @@ from omicnets.io.edges import EdgeList
 from omicnets.io.tables import TableSource
 from omicnets.names import match_names
 
-# By BiGG id or name. These take part in so many reactions that they would link everything.
-_CURRENCY = {"h", "h+", "h2o", "water", "o2", "co2", "hco3", "h2o2", "nh3", "nh4", "na1", "na+"}
-_CURRENCY |= {"atp", "adp", "amp", "pi", "ppi", "coa", "fad", "fadh2"}
-_CURRENCY |= {"nad", "nad+", "nadh", "nadp", "nadp+", "nadph"}
 _MOST_COMPOUNDS = 10  # more make a lump, such as biomass or a protein, and not a reaction
 
 Links = set[tuple[str, str]]
@@ -70,11 +67,7 @@ def _links_in(
     for metabolite, names in compounds.items():
         for name in names:
             measured_as[name].add(metabolite)
-    currency = {
-        name
-        for name, compound in model.compounds.items()
-        if _CURRENCY & {text.casefold() for text in (name, *compound.ids, *compound.references)}
-    }
+    currency = {name for name, compound in model.compounds.items() if is_currency(name, compound)}
     links: Links = set()
     for reaction in model.reactions:
         main = reaction.compounds - currency or reaction.compounds

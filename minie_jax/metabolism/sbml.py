@@ -11,6 +11,10 @@ from omicnets.io.rows import PathLike, open_bytes, reading
 
 _COMPOUND_IDS = re.compile(r"(?:kegg\.compound|hmdb|chebi|bigg\.metabolite)[/:](.+)", re.I)
 _GENE_IDS = re.compile(r"(?:hgnc\.symbol|ensembl|ncbigene|uniprot|refseq_\w+)[/:](.+)", re.I)
+# Older models call a compartment Cytosol, and yet end its ids in _c, [c] or _c0.
+_COMPARTMENT = r"(?<!_)_[a-z]{1,2}\d?$|[\[(][a-z]{1,2}\d?[\])]$"
+_WITH_FORMULA = re.compile(r"(?:M_)?(.+?)_(?:(?:[A-Z][a-z]?\d*)*\d(?:[A-Z][a-z]?\d*)*|H|CO)?")
+_ESCAPES = {"_DASH_": "-", "_LPAREN_": "(", "_RPAREN_": ")", "_LSQBKT_": "[", "_RSQBKT_": "]"}
 _RULE = re.compile(r"\s*GENE[ _]ASSOCIATION:(.*)", re.I | re.S)
 
 
@@ -72,11 +76,21 @@ def read_sbml(path: PathLike) -> MetabolicModel:
 
 def _add_species(model: MetabolicModel, element: Element) -> str:
     given, compartment = _plain(element.attrib["id"]), re.escape(element.get("compartment", ""))
-    bare = re.sub(rf"(?:[_\[]|(?<=\d)){compartment}\]?$", "", given)
-    name = re.sub(r"\s+\[[a-z ]+\]$", "", element.get("name", "").strip()) or bare
+    suffix = rf"(?:[_\[(]|(?<=\d)){compartment}[\])]?$"
+    bare = re.sub(suffix if compartment and re.search(suffix, given) else _COMPARTMENT, "", given)
+    name = _plain_name(element.get("name", ""), given.removeprefix(bare)) or bare
     compound = model.compounds.setdefault(name, Compound())
     compound.ids += [bare, given, element.attrib["id"]]
     compound.references |= _references(element, _COMPOUND_IDS)
+    return name
+
+
+def _plain_name(name: str, suffix: str) -> str:
+    """Take off the compartment, the formula and the underscores that older models put in a name."""
+    name = re.sub(r"\s*\[[A-Za-z ]+\]$", "", name.strip())
+    name = name if suffix.isalnum() else name.removesuffix(suffix)
+    if " " not in name and (exported := _WITH_FORMULA.fullmatch(name)):
+        return exported[1].replace("_", " ").strip()
     return name
 
 
@@ -109,4 +123,5 @@ def _local(name: str) -> str:
 def _plain(identifier: str) -> str:
     """Undo the prefix, and the escapes such as __91__, that make an id legal in SBML."""
     unescaped = re.sub(r"__(\d{2,3})__", lambda code: chr(int(code[1])), identifier)
+    unescaped = re.sub("|".join(_ESCAPES), lambda word: _ESCAPES[word[0]], unescaped)
     return re.sub(r"^[MG]_", "", unescaped)

@@ -126,13 +126,25 @@ def _favour(network: Network, names: pd.Index, listed: np.ndarray) -> np.ndarray
     return (0.5 + 0.5 * weights.div(weights.mean(axis=1), axis=0)).fillna(1).to_numpy()
 
 
+def _probabilities(given: EdgeList) -> np.ndarray:
+    """Take only what is called a probability. CollecTRI's weight of 1 is a sign."""
+    if (stated := given.values("probability")) is not None:
+        return stated
+    if not given.has_header and (third := given.values("weight")) is not None and (third % 1).any():
+        return third
+    message = f"{given.origin} needs a column 'probability', from 0 (never) to 1 (always)."
+    if titles := [t for t in ("weight", "score", "mor") if given.table.find(t) is not None]:
+        message += (
+            f" Its {repr(titles[0]) if given.has_header else 'third column'} may be a sign or a "
+            "strength, and a 1 would fix that edge whatever the data say. Give known edges that "
+            "may not act in your cells a probability such as 0.3."
+        )
+    raise InputError(message)
+
+
 def _read_prior(source: Any, names: list[str], genes: list[str]) -> pd.DataFrame:
     given = EdgeList(source, "prior")
-    probability = given.values("probability", "score", "weight")
-    if probability is None:
-        raise InputError(
-            f"{given.origin} needs a column 'probability', from 0 (never) to 1 (always)."
-        )
+    probability = _probabilities(given)
     if (wrong := (probability < 0) | (probability > 1)).any():
         row = int(np.argmax(wrong))
         raise InputError(

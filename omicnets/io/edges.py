@@ -24,7 +24,9 @@ class EdgeList:
     def __init__(self, source: TableSource, role: str) -> None:
         """Open a file or data frame. `role` names a frame in messages."""
         is_frame = isinstance(source, pd.DataFrame)
-        self.table = load_table(source, role) if is_frame else _read_edge_table(source)
+        self.table, self.has_header = (
+            (load_table(source, role), True) if is_frame else _read_edge_table(source)
+        )
         sources, targets = self.table.find(*_SOURCE), self.table.find(*_TARGET)
         if sources is None or targets is None:
             raise InputError(f"{self.origin} needs the columns 'source' and 'target'.")
@@ -51,13 +53,13 @@ class EdgeList:
         return np.array([signs[label] for label in labels], dtype=int)
 
 
-def _read_edge_table(path: PathLike) -> Table:
+def _read_edge_table(path: PathLike) -> tuple[Table, bool]:
     rows = list(read_rows(path))
     for position, row in enumerate(rows[:HEAD_ROWS]):
         titles = {cell.strip().casefold() for cell in row.cells}
         if any(titles >= set(pair) for pair in product(_SOURCE, _TARGET)):
             below = rows[position + 1 :]
-            return Table.from_rows(str(path), titles_above(row, below[:HEAD_ROWS]), below)
+            return Table.from_rows(str(path), titles_above(row, below[:HEAD_ROWS]), below), True
     rows = rows[next((at for at, row in enumerate(rows) if row.width > 1), len(rows)) :]
     if not rows:
         raise InputError(
@@ -66,4 +68,4 @@ def _read_edge_table(path: PathLike) -> Table:
     thirds = {row.cells[2].strip().casefold() for row in rows if row.width > 2}
     are_signs = not any(map(str.isdigit, "".join(thirds)))
     third = ["sign" if are_signs else "weight"] if thirds else []
-    return Table.from_rows(str(path), ["source", "target", *third], rows)
+    return Table.from_rows(str(path), ["source", "target", *third], rows), False

@@ -164,6 +164,17 @@ def test_the_report_says_when_no_term_is_enriched(copy):
     assert "There are none" in (copy / "report.html").read_text()
 
 
+def test_the_report_names_the_genes_behind_its_terms_and_its_drugs(copy):
+    (copy / "down.txt").write_text("M7G1\nM7G2\nM7G3\n")
+    midne("enrich", copy, "--gmt", copy / "inputs" / "modules.gmt", "--genes", copy / "down.txt")
+    page = (copy / "report.html").read_text()
+    assert "Enriched terms for down.txt" in page
+    assert "3 genes: M7G1, M7G2, M7G3" in page
+    assert "Drugs for signature.tsv" in page
+    midne_jax.Study(copy, quiet=True).drugs(genes={"M2G1": 1, "M2G2": 3}, permutations=20)
+    assert "Drugs for M2G2, M2G1" in (copy / "report.html").read_text()
+
+
 def test_questions_print_tables(demo, copy):
     near = table(io.StringIO(midne("neighbours", demo, "m1g1", "--genes", 3, "--drugs", 1).stdout))
     pair = table(io.StringIO(midne("explain", demo, "M1G1", near["node"][0]).stdout))

@@ -1,5 +1,7 @@
 import json
+import re
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import jax
@@ -103,16 +105,21 @@ def test_random_sets_have_the_degrees_of_the_given_one():
     assert (sets[:, 1] != sets[:, 2]).all()
 
 
-def test_enrichment_is_fishers_test_against_the_background(tmp_path):
+@pytest.mark.parametrize(
+    ("universe", "tables"),
+    [
+        ("annotated", [[[10, 0], [2, 28]], [[2, 8], [20, 10]], [[0, 10], [10, 20]]]),
+        ("all", [[[10, 1], [2, 87]], [[2, 9], [20, 69]], [[0, 11], [10, 79]]]),
+    ],
+)
+def test_enrichment_is_fishers_test_against_the_universe(tmp_path, universe, tables):
     sets = {"hit": GENES[:12], "part": GENES[8:30], "none": GENES[50:60], "tiny": GENES[:2]}
     lines = [
         [name, f"00{len(own)}", *map(str.upper, own), "elsewhere"] for name, own in sets.items()
     ]
     (tmp_path / "sets.gmt").write_text("\r\n".join(map("\t".join, lines)))
-    found = midne_jax.enrich(
-        {"mine": GENES[:10]}, GENES, gmt=tmp_path / "sets.gmt", alpha=1, quiet=True
-    )
-    tables = [[[10, 0], [2, 88]], [[2, 8], [20, 70]], [[0, 10], [10, 80]]]
+    options = {"gmt": tmp_path / "sets.gmt", "universe": universe, "alpha": 1, "quiet": True}
+    found = midne_jax.enrich({"mine": [*GENES[:10], GENES[99]]}, GENES, **options)
     p = [stats.fisher_exact(table, alternative="greater").pvalue for table in tables]
     assert found[["term", "id", "library"]].to_numpy().tolist() == [
         ["hit", "0012", "sets"],
@@ -120,6 +127,16 @@ def test_enrichment_is_fishers_test_against_the_background(tmp_path):
     ]
     np.testing.assert_allclose(found["p_value"], p[:2])
     np.testing.assert_allclose(found["fdr"], stats.false_discovery_control(p)[:2])
+
+
+def test_random_annotated_genes_are_enriched_for_nothing(tmp_path):
+    random, genes = np.random.default_rng(0), [f"g{n}" for n in range(3_000)]
+    sets = [[f"set{n}", "", *random.choice(genes[:1_000], 100, replace=False)] for n in range(100)]
+    (tmp_path / "sets.gmt").write_text("\n".join(map("\t".join, sets)))
+    groups = {n: random.choice(genes[:1_000], 200, replace=False) for n in range(10)}
+    enrich = partial(midne_jax.enrich, groups, genes, gmt=tmp_path / "sets.gmt", quiet=True)
+    assert len(enrich(universe="all")) > 900
+    assert len(enrich()) <= 2
 
 
 @pytest.fixture
@@ -169,8 +186,25 @@ def test_gprofiler_gets_the_background_and_its_terms_are_read(service):
         [1, "repair", 5, 0.001]
     ]
     path, question = service.asked
-    assert (path, question["domain_scope"]) == ("/api/gost/profile/", "custom")
+    assert (path, question["domain_scope"]) == ("/api/gost/profile/", "custom_annotated")
+    assert question["numeric_ns"] == "ENTREZGENE_ACC"
     assert (question["query"], question["background"]) == ({"1": GENES[:10]}, sorted(GENES))
+
+
+def test_gprofilers_unknown_genes_and_its_complaints_are_passed_on(service, capsys):
+    def reply(failed):
+        found = {"failed": failed, "ambiguous": {"G9": [{"gene": "ENSG1"}, {"gene": "ENSG2"}]}}
+        return 200, json.dumps({"result": [], "meta": {"genes_metadata": found}})
+
+    service.reply = reply(["g1", "G2"])
+    assert ask(service).empty
+    assert re.search(r"does not know: g1, g2\..*ambiguous name: g9", capsys.readouterr().err, re.S)
+    service.reply = reply(GENES[:8])
+    with pytest.raises(InputError, match=r"knows only 2 of the 10 genes.*--organism"):
+        ask(service)
+    service.reply = 400, json.dumps({"message": "Organism human is not supported"})
+    with pytest.raises(InputError, match=r"Organism human is not supported.*--organism"):
+        ask(service)
 
 
 @pytest.mark.parametrize("reply", [(503, "busy"), (200, ""), (200, "{}"), None])
@@ -219,3 +253,34 @@ def test_an_inferred_network_is_a_layer_and_its_perturbation_a_seed_set(cohort_w
     with pytest.raises(InputError, match="Lower --threshold"):
         midne_jax.rank_drugs(cohort_walk, network, source="m3g1", threshold=0.9)
     assert midne_jax.walk({"minie": network}).scores["node"].tolist() == ["M3G2"]
+
+
+def test_ties_at_the_smallest_p_value_go_to_the_drug_that_is_nearer():
+    """A drug of a remote gene that only the set leads to has a huge z, and almost no score."""
+    random, genes = np.random.default_rng(0), [f"g{n}" for n in range(400)]
+    edges = [*random.choice(genes, (2_000, 2)), ("g0", "x0")]
+    edges += [(f"x{n}", f"x{n + 1}") for n in range(4)]
+    drugs = [("x4", "remote"), ("g0", "direct"), ("g1", "direct"), ("g2", "direct")]
+    walk = midne_jax.walk(
+        {"all": pd.DataFrame(edges, columns=["source", "target"])},
+        drugs=pd.DataFrame(drugs, columns=["gene", "drug"]),
+        start="g0",
+        directed="all",
+        quiet=True,
+    )
+    ranked = midne_jax.rank_drugs(walk, genes[:3], permutations=20, seed=1, quiet=True)
+    assert ranked["p_value"].nunique() == 1
+    assert ranked["z"].is_monotonic_increasing
+    assert ranked["drug"].tolist() == ["direct", "remote"]
+
+
+def test_seeds_from_pgrn_are_chosen_by_their_error_rate(cohort_walk):
+    edges = pd.DataFrame({"source": "M1G1", "target": ["M3G1", "M3G2", "M5G1", "M5G2"]})
+    edges = edges.assign(score=[0.4, 0.3, 2.0, 0.6], fdr=[0.01, 0.1, 0.995, 0.995], stability=1)
+    rank = partial(midne_jax.rank_drugs, cohort_walk, source="M1G1", permutations=20, quiet=True)
+    assert rank(edges).attrs["genes"] == ["M3G1", "M3G2"]
+    assert rank(edges, threshold=1).attrs["genes"] == ["M5G1"]
+    with pytest.raises(InputError, match=r"Its FDR is 0\.995"):
+        rank(edges[2:])
+    with pytest.raises(InputError, match="no error rates"):
+        rank(edges.drop(columns="fdr"))

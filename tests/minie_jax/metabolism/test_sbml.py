@@ -94,6 +94,47 @@ def test_each_kind_of_id_finds_its_compound(model):
     assert {"glk>a", "glk>b", "dld>c", "dld>d"} <= pairs(links)
 
 
+@pytest.mark.parametrize(
+    ("ids", "expected"),
+    [
+        ({}, "Pyruvate"),
+        ({"kegg": "C00031"}, "D-Glucose"),
+        ({"hmdb": "HMDB0001401", "synonym": "lac__D"}, "Glucose 6-phosphate"),
+        ({"synonym": "L-Lactic acid"}, "L-Lactate"),
+        ({"kegg": "C00747"}, ""),  # pyridine, which the model lacks
+    ],
+)
+def test_a_name_that_reads_like_a_model_id_yields_to_the_ids_given(model, ids, expected):
+    table = pd.DataFrame([{"metabolite": "Pyr", "bigg": None} | ids])
+    _, matches = read_reactions(model, ["HK1"], ["Pyr", "ATP"], metabolite_ids=table)
+    assert matches["model_name"][0] == expected
+
+
+@pytest.mark.parametrize(
+    ("own", "name"),
+    [
+        ("M_nad_c", "Nicotinamide adenine dinucleotide"),
+        ("M_nad_c", "Cofactor 1"),
+        ("M_nad_LSQBKT_c_RSQBKT_", ""),
+        ("cpd00003_c0", "Cofactor_c0"),
+        ("s_1198", "NAD(+) [Cytoplasm]"),
+        ("M_17", "Nicotinamide_adenine_dinucleotide_C21H26N7O14P2"),
+    ],
+)
+def test_currency_is_known_in_older_models(tmp_path, own, name):
+    species = {"M_lac_c": "L_Lactate_C3H5O3", "M_pyr_c": "Pyruvate", own: name}
+    text = "".join(
+        f'<species id="{k}" name="{v}" compartment="Cytosol"/>' for k, v in species.items()
+    )
+    text += "<reaction>" + "".join(f'<speciesReference species="{k}"/>' for k in species)
+    (tmp_path / "old.xml").write_text(f"<sbml>{text}<p>GENE_ASSOCIATION: ldh</p></reaction></sbml>")
+    ids = pd.DataFrame({"metabolite": ["NAD"], "model_id": [own]})
+    names = ["Lactate", "Pyruvate", "NAD"]
+    links, matches = read_reactions(tmp_path / "old.xml", ["ldh"], names, metabolite_ids=ids)
+    assert (matches["model_id"] != "").all()
+    assert pairs(links) == {"ldh>Lactate", "ldh>Pyruvate", "Lactate>Pyruvate", "Pyruvate>Lactate"}
+
+
 def test_the_table_of_matches_lists_the_rest_and_corrects_them(model):
     names = ["Glucose", "Lactate", "Pyruvat", "ATP"]
     with keep_notes(quiet=True) as notes:

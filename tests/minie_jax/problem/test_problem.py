@@ -109,3 +109,24 @@ def test_knockouts_are_matched_by_name():
     assert read_knockouts(course, {"Mutant": "b"}).to_numpy().tolist() == [[0, 1, 0], [0, 0, 0]]
     with pytest.raises(InputError, match=r"did you mean mutant\?"):
         read_knockouts(course, {"mutnat": "B"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,target,weight\nA,B,1\nA,C,1",
+        "source,target,weight,PMID\nA,B,1,7\nA,C,-1,8",
+        "source,target,score\nA,B,0.9\nA,C,0.4",
+        "A,B,1\nA,C,1",
+    ],
+)
+def test_a_sign_or_a_strength_is_no_prior_probability(tmp_path, text):
+    def chosen(text):
+        (tmp_path / "prior.csv").write_text(text)
+        return choose_candidates(
+            course_of(time=[0, 1, 2]), [], None, tmp_path / "prior.csv", Options()
+        )
+
+    with pytest.raises(InputError, match="may be a sign or a strength"):
+        chosen(text)
+    assert chosen("A,B,1\nA,C,0.4").probability[1:, 0].tolist() == [1, 0.4]

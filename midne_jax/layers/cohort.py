@@ -1,0 +1,145 @@
+"""From a user's matrix and sample sheet to the values that a layer tests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from midne_jax.layers.correlation import FEWEST_SAMPLES
+from midne_jax.layers.events import SCALES, call_events
+from midne_jax.options import MAX_FEATURES
+from omicnets import design
+from omicnets.design import Axis
+from omicnets.errors import InputError, listing, require_choice
+from omicnets.io.matrices import Matrix, MatrixSource, load_matrix, require_finite
+from omicnets.io.name_lists import NameSource, select_names
+from omicnets.io.sizes import surely_more_features
+from omicnets.io.tables import Table, TableSource, load_table
+from omicnets.names import require_unique, warn_of_dates
+from omicnets.notes import counted, note, warn
+from omicnets.preprocess.blocks import dense, row_totals
+from omicnets.preprocess.scale import Scale, choose_scaling
+
+_MOST_WITNESSES = 2_000
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Genes by samples, with both sorted by name."""
+
+    origin: str
+    genes: np.ndarray
+    samples: np.ndarray
+    values: np.ndarray  # levels, or events
+    witnesses: np.ndarray  # genes from all over the matrix, even if only a pathway is to be tested
+    depth: np.ndarray | None  # of each library, over the median
+    covariates: np.ndarray  # samples by columns
+
+    def take(self, samples: np.ndarray) -> "Cohort":
+        """Select samples by a mask."""
+        return replace(
+            self,
+            samples=self.samples[samples],
+            values=self.values[:, samples],
+            witnesses=self.witnesses[:, samples],
+            depth=None if self.depth is None else self.depth[samples],
+            covariates=self.covariates[samples],
+        )
+
+    def varying(self, *, is_expected: bool) -> "Cohort":
+        """Set aside the genes that have too few values, or the same in every sample."""
+        kept = _varies(self.values)
+        if kept.sum() < 2:
+            raise InputError(f"{self.origin}: fewer than two genes vary. Check --kind and --scale.")
+        if not kept.all():
+            (note if is_expected else warn)(
+                f"Set aside {counted(int((~kept).sum()), 'gene')} with too few values, or the same "
+                f"in every sample: {listing(self.genes[~kept])}."
+            )
+        witnesses = self.witnesses[_varies(self.witnesses)]
+        return replace(self, genes=self.genes[kept], values=self.values[kept], witnesses=witnesses)
+
+
+def _varies(values: np.ndarray) -> np.ndarray:
+    is_seen = (~np.isnan(values)).sum(axis=1) >= FEWEST_SAMPLES
+    return is_seen & (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
+
+
+def read_cohort(
+    source: MatrixSource,
+    kind: str,
+    *,
+    scale: str | None,
+    threshold: float | None,
+    genes: NameSource | None,
+    features_in: Axis | None,
+    obs: TableSource | None = None,
+    covariates: Sequence[str] = (),
+) -> Cohort:
+    """Put levels on the log scale, or call events, for the genes that vary."""
+    sheet = None if obs is None else load_table(obs, "obs", index_is_id=True)
+    matrix = _genes_in_columns(source, kind, features_in, sheet)
+    rows, declared = np.argsort(matrix.rows), np.zeros((len(matrix.rows), 0))
+    if covariates:
+        if (sheet := matrix.sheet if sheet is None else sheet) is None:
+            raise InputError(
+                "--covariate names a column of the sample sheet. Give that with --obs."
+            )
+        in_sheet = design.join(matrix.rows, sheet, matrix.origin)
+        rows = rows[in_sheet[rows] >= 0]
+        declared = design.read_covariates(sheet.take(in_sheet[rows]), covariates)
+    names, of_events = np.array(matrix.columns, dtype=object), kind in SCALES
+    chosen = order = np.argsort(names)
+    if genes is not None:
+        chosen = order[pd.Index(names[order]).isin(select_names(genes, matrix.columns, "genes"))]
+    if not of_events:
+        require_choice("--scale", scale, get_args(Scale))
+    scaling = choose_scaling(matrix.values, "as-is" if of_events else scale, matrix.origin)  # type: ignore[arg-type]
+    witnesses = order[:: -(-len(order) // _MOST_WITNESSES)]
+    values = scaling.applied(dense(matrix.values[:, np.r_[chosen, witnesses]]))[rows].T
+    if gaps := np.isnan(tested := values[: len(chosen)]).sum():
+        rule = "take their gene's median" if of_events else "are left out, pair by pair"
+        note(f"{matrix.origin}: {gaps:,} of {tested.size:,} values are missing, and {rule}.")
+    if of_events and (seen := (~np.isnan(values)).sum(axis=1) >= FEWEST_SAMPLES).any():
+        events = np.zeros(values.shape, dtype=bool)
+        events[seen] = call_events(values[seen], kind, scale, threshold, matrix.origin)
+        values = events
+    depth = None
+    if scaling.depth is not None:
+        totals = row_totals(matrix.values)[rows]
+        depth = totals / np.median(totals[totals > 0]) if totals.any() else None
+    samples = np.array(matrix.rows, dtype=object)[rows]
+    parts = np.split(values, [len(chosen)])
+    cohort = Cohort(matrix.origin, names[chosen], samples, *parts, depth, declared)  # type: ignore[call-arg]
+    return cohort.varying(is_expected=of_events)
+
+
+def _genes_in_columns(
+    source: MatrixSource, kind: str, features_in: Axis | None, sheet: Table | None
+) -> Matrix:
+    too_many = (
+        f"has more features than the limit of {MAX_FEATURES:,}. "
+        "Average probes by gene, or keep the most variable."
+    )
+    if surely_more_features(source, MAX_FEATURES, features_in or "rows"):
+        raise InputError(f"{source} {too_many}")
+    matrix = load_matrix(source, kind)
+    if sheet is not None:
+        matrix = design.with_samples_in_rows(matrix, sheet, features_in)
+    if not matrix.samples_in_rows and features_in != "columns":
+        matrix = matrix.transposed()
+    if len(matrix.columns) > MAX_FEATURES:
+        raise InputError(f"{matrix.origin} {too_many}")
+    if len(matrix.rows) < FEWEST_SAMPLES:
+        raise InputError(
+            f"{matrix.origin} has {counted(len(matrix.rows), 'sample')}, and a layer needs "
+            f"{FEWEST_SAMPLES}. If its genes are in columns, add --features-in columns."
+        )
+    require_unique(matrix.columns, what="gene", origin=matrix.origin)
+    require_unique(matrix.rows, what="sample", origin=matrix.origin)
+    require_finite(matrix)
+    warn_of_dates(matrix.columns, matrix.origin)
+    note(f"{matrix.origin}: {len(matrix.columns):,} genes in {len(matrix.rows):,} samples.")
+    return matrix
