@@ -39,6 +39,12 @@ MetaboliteIds = Annotated[
 GeneIds = Annotated[Path | None, file_option("The genes' names, and their ids in that model.")]
 
 
+def _by_preset(text: str, values: dict[str, float]) -> typer.models.OptionInfo:
+    return typer.Option(
+        help=f"{text}  [default: {values['default']:g}; paper: {values['paper']:g}]"
+    )
+
+
 @app.command()
 def prepare(
     matrices: Annotated[
@@ -68,14 +74,19 @@ def prepare(
     gene_ids: GeneIds = None,
     scale: commands.Scale = None,
     features_in: commands.FeaturesIn = None,
+    preset: Annotated[
+        Preset, typer.Option(help="paper: one set of limits for all the cell types of a sample.")
+    ] = "default",
     min_genes: Annotated[int, typer.Option(help="A cell needs more.")] = defaults.MIN_GENES,
     min_cells: Annotated[int, typer.Option(help="A gene needs as many.")] = defaults.MIN_CELLS,
     deviations: Annotated[
-        float, typer.Option(help="Median absolute deviations allowed in genes and total count.")
-    ] = defaults.DEVIATIONS,
+        float | None,
+        _by_preset("Median absolute deviations allowed in a cell's size.", defaults.DEVIATIONS),
+    ] = None,
     mito_deviations: Annotated[
-        float, typer.Option(help="Those allowed in the mitochondrial share.")
-    ] = defaults.MITO_DEVIATIONS,
+        float | None,
+        _by_preset("Those allowed in the mitochondrial share.", defaults.MITO_DEVIATIONS),
+    ] = None,
     doublet_score: Annotated[
         float, typer.Option(help="The highest Scrublet score to keep; 1 skips Scrublet.")
     ] = defaults.DOUBLET_SCORE,

@@ -99,6 +99,7 @@ def plan_run(given: Mapping[str, Any]) -> Run:
     choices = {
         "preset": given["preset"],
         "mode": study.layout.mode,
+        "likelihood": "exact" if study.layout.is_exact else "approximate",
         "time": course.design_columns[0],
         "condition": course.design_columns[1],
         "perturbations": list(course.perturbations),

@@ -178,6 +178,9 @@ def _details(result: Result) -> dict[str, str]:
         "Computed": f"{times['started'][:10]}, in {times['sampling_seconds']:,.0f} s "
         f"on {record['device']}",
     }
+    if "likelihood" in settings:
+        intervals = counted(len(result.problem.layout.start), "interval")
+        details["Likelihood"] = f"{settings['likelihood']}, over {intervals}"
     if settings["shards"] > 1:
         details["Shard"] = f"{settings['shard']} of {settings['shards']}; minie merge pools them"
     if knockouts := settings["knockouts"]:

@@ -82,8 +82,10 @@ _window_means = jax.jit(window_means)
 def _divergence(
     values: jax.Array, layout: Layout, sources: int, name: str, mostly_zero_is_zero: bool
 ) -> jax.Array:
-    earlier, _ = window_means(values[:, :sources], layout.earlier, mostly_zero_is_zero)
-    later, _ = window_means(values, layout.later, mostly_zero_is_zero)
+    earlier, _ = window_means(
+        values[:, :sources], layout.earlier, mostly_zero_is_zero, layout.series
+    )
+    later, _ = window_means(values, layout.later, mostly_zero_is_zero, layout.series)
     return KERNELS[name](earlier, later)
 
 
@@ -91,8 +93,8 @@ def _divergence(
 def _regression(
     values: jax.Array, layout: Layout, scale: jax.Array, sources: int
 ) -> tuple[jax.Array, jax.Array]:
-    earlier, _ = window_means(values, layout.earlier)
-    later, counts = window_means(values, layout.later)
+    earlier, _ = window_means(values, layout.earlier, series=layout.series)
+    later, counts = window_means(values, layout.later, series=layout.series)
     earlier, later = earlier / scale, later / scale
     z, variance = cofluctuation.peer_statistics(values, layout.peers, scale, sources)
     noise = variance * jnp.where(counts > 0, 1 / counts, 0).mean(axis=0)

@@ -22,6 +22,7 @@ class Layout(NamedTuple):
     later: Any
     peers: Any  # pairs of cells that are neighbours in pseudotime, and otherwise alike
     independent: Any  # how many windows the rows are worth, given that they overlap
+    series: Any  # of each row
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,8 @@ class Series:
             progress[order] = np.linspace(0, 1, len(order))
         peers = np.vstack([np.c_[stratum[:-1], stratum[1:]] for stratum in self.strata])
         peers = _part(peers[np.argsort(progress[peers[:, 0]], kind="stable")], stage, stages)
-        return Layout(np.vstack(earlier), np.vstack(later), peers, np.float64(independent))
+        series = np.arange(len(earlier)).repeat([len(rows) for rows in earlier])
+        return Layout(np.vstack(earlier), np.vstack(later), peers, np.float64(independent), series)
 
     def tiles(self) -> tuple[np.ndarray, pd.MultiIndex]:
         """Cut each series into a few windows for plots, labelled with their share of the way."""

@@ -18,13 +18,13 @@ from minie_jax.chains.posterior import Posterior
 from minie_jax.chains.samplers import SAMPLERS
 from minie_jax.chains.schedule import ERROR_GOAL, Schedule
 from minie_jax.model.candidates import worth_pairing
-from minie_jax.model.increments import MOST_EXACT_INTERVALS
 from omicnets import runtime
 from omicnets.programs import Stepper
 from omicnets.progress import progress
 
 _TUNING_RATE = 0.3
 _MOST_UNSAVED_SECONDS = 300.0
+_FEATURES_WORTH = 85  # columns of an exact covariance, in the memory that they take
 _TARGETS_IN_A_PRODUCT = 64  # with fewer, scoring paired candidates waits on memory
 
 
@@ -154,10 +154,11 @@ def advance(
 def _blocks(model: Model) -> tuple[int, int]:
     """Give the chains, and the targets of each, whose working arrays fit the device."""
     (targets, _, sources), intervals = model.edge_prior.log_odds.shape, len(model.grid.start)
-    target_bytes = 8 * intervals * (4 * min(intervals, MOST_EXACT_INTERVALS) + 8 * sources)
+    width = intervals if model.grid.exact else _FEATURES_WORTH
+    target_bytes = 8 * intervals * (4 * width + 8 * sources)
     fitting = max(1, runtime.memory_budget() // target_bytes)
     if runtime.on_cpu():  # one chain at a time, so that the number of cores changes no digit
-        return 1, _TARGETS_IN_A_PRODUCT if worth_pairing(sources, intervals) else fitting
+        return 1, _TARGETS_IN_A_PRODUCT if worth_pairing(sources, model.grid) else fitting
     cell_bytes = 0 if model.placement is None else 24 * len(model.placement.terms) * intervals
     trajectory_bytes = 32 * len(model.grid.time) ** 2
     chains = runtime.memory_budget() // (targets * (target_bytes + trajectory_bytes) + cell_bytes)

@@ -8,7 +8,6 @@ import numpy as np
 
 from minie_jax.chains import collapsed, joint
 from minie_jax.chains.model import Model, Tally
-from minie_jax.model.increments import MOST_EXACT_INTERVALS
 
 
 class Sampler(NamedTuple):
@@ -31,7 +30,7 @@ def _factoring(intervals: int) -> float:
 def _collapsed_work(model: Model) -> float:
     (targets, slots), sources = model.edge_prior.pinned.shape, model.edge_prior.log_odds.shape[-1]
     intervals = len(model.grid.start)
-    if intervals <= MOST_EXACT_INTERVALS:
+    if model.grid.exact:
         likelihood, column = _factoring(intervals), intervals * (intervals + 60) / 12_000
     else:
         likelihood, column = 10 + model.grid.lanes.size / 3, model.grid.lanes.size / 60

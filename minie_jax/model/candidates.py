@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from minie_jax.model.grid import Grid
-from minie_jax.model.increments import MOST_EXACT_INTERVALS, Increments, Whitened, whitened
+from minie_jax.model.increments import Increments, Whitened, whitened
 
 
 class Products(NamedTuple):
@@ -24,9 +24,9 @@ class Products(NamedTuple):
     line_curve: jax.Array
 
 
-def worth_pairing(sources: int, intervals: int) -> bool:
+def worth_pairing(sources: int, grid: Grid) -> bool:
     """Tell whether the sources are so many that inverting the covariance is the cheaper way."""
-    return intervals <= min(MOST_EXACT_INTERVALS, sources // 3)
+    return grid.exact and len(grid.start) <= sources // 3
 
 
 def paired_levels(levels: jax.Array) -> jax.Array:

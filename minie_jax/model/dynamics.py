@@ -33,7 +33,7 @@ class Inputs(eqx.Module):
         """Centre the sources, and add a stimulus that lasts from the start to a shared time."""
         on = jax.nn.sigmoid((shared[priors.STIMULUS_END] - grid.elapsed) / _STIMULUS_FADING)
         centred = levels - levels.mean(axis=1, keepdims=True)
-        pairs = paired_levels(centred) if worth_pairing(*levels.shape) else None
+        pairs = paired_levels(centred) if worth_pairing(len(levels), grid) else None
         return cls(centred, jnp.exp(shared[priors.LOG_STIMULUS] / 2) * on, pairs)
 
 

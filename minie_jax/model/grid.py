@@ -27,9 +27,10 @@ class Grid(eqx.Module):
     lanes: jax.Array  # (step, series): the intervals of each, and then -1
     same_series: jax.Array  # (interval, interval)
     persistence: jax.Array  # (interval, interval): the correlation of model error
+    exact: bool = eqx.field(static=True)  # whether the likelihood is, or goes by kernel features
 
     @classmethod
-    def of(cls, time: np.ndarray, series: np.ndarray) -> "Grid":
+    def of(cls, time: np.ndarray, series: np.ndarray, *, exact: bool = True) -> "Grid":
         """Join the neighbouring nodes of each series."""
         start = interval_starts(series)
         length = np.diff(time)[start]
@@ -41,7 +42,7 @@ class Grid(eqx.Module):
         steps = np.arange(counts.max())[:, None]
         lanes = np.where(steps < counts, firsts + steps, -1)
         elapsed = middle - time[start[firsts]][own]
-        return cls(time, start, length, elapsed, own, lanes, 1.0 * same, persistence)  # type: ignore[arg-type]
+        return cls(time, start, length, elapsed, own, lanes, 1.0 * same, persistence, exact)  # type: ignore[arg-type]
 
     def in_lanes(self, values: jax.Array) -> jax.Array:
         """Turn a last axis of intervals into steps by series, with 0 past the end of each."""

@@ -15,8 +15,6 @@ from minie_jax.model.gaussian import squared_exponential, whiten
 from minie_jax.model.grid import Grid
 from omicnets.runtime import one_matrix_at_a_time, scan_small_steps
 
-MOST_EXACT_INTERVALS = 85  # about where the two ways cost the same
-
 
 class Increments(NamedTuple):
     """The vector u, and the independent sources of its variance. Each is by interval."""
@@ -49,7 +47,7 @@ class Whitened(NamedTuple):
 
 def whitened(grid: Grid, u: Increments, *vectors: jax.Array) -> Whitened:
     """Whiten u, as one column, and then these matrices of columns."""
-    way = exactly if len(grid.start) <= MOST_EXACT_INTERVALS else by_features
+    way = exactly if grid.exact else by_features
     return way(grid, u, u.values[:, None], *vectors)
 
 

@@ -72,7 +72,9 @@ def checked_folder(
 ) -> ResultFolder:
     """Refuse a folder that holds other work, and in any case the run that is predicted from."""
     if (held := holder(Path(out))).get("method") == "minie" and held.get("run") == run:
-        raise InputError(f"That would overwrite the run in {out}. Name a folder inside it.")
+        raise InputError(
+            f"{out} holds another run: the one that is predicted from. Name a folder inside it."
+        )
     folder = ResultFolder(
         out, names=_FILES, fingerprint=fingerprint, force=force, inputs=inputs, marks={"run": run}
     )
@@ -157,5 +159,8 @@ def _render_report(prediction: Prediction) -> str:
             ),
         ],
         notes=[Note(**entry) for entry in record["notes"]],
-        details={"Draws": f"{record['draws']:,}, with seed {record['seed']}"},
+        details={
+            "Draws": f"{record['draws']:,}, with seed {record['seed']}",
+            "Draws that could not be solved": f"{record['failed_draws']:,}",
+        },
     )

@@ -84,17 +84,21 @@ def predict(
         solved = np.isfinite(changes).all(axis=(1, 2))
         if not solved.any():
             raise InputError("The dynamics cannot be solved that far from the data. Try less.")
-        if solved.sum() < _FEWEST_DRAWS:
-            warn(f"The bands rest on only {solved.sum()} draws. Infer with more --chains.")
-    courses = _summarised(
-        levels_[solved], changes[solved].round(_DECIMALS), variables, problem.layout.nodes
-    )
+        if failed := int((~solved).sum()):
+            warn(
+                f"{failed} of {len(solved)} draws could not be solved to the end. From there on "
+                "they count as beyond either edge of a band, which may leave it without bounds."
+            )
+        if len(solved) < _FEWEST_DRAWS:
+            warn(f"The bands rest on only {len(solved)} draws. Infer with more --chains.")
+    courses = _summarised(levels_, changes, variables, problem.layout.nodes)
     record = {
         "method": "minie predict",
         "seed": seed,
         "settings": {"held": experiment.described, "band": BAND},
         "run": result.run.identity,
-        "draws": int(solved.sum()),
+        "draws": len(solved),
+        "failed_draws": failed,
         "device": describe_device(),
         "time_unit": problem.course.time_unit,
         "notes": [asdict(entry) for entry in notes],
@@ -127,13 +131,22 @@ def _thinned_draws(result: Result, seed: int) -> Draw:
     )
 
 
+def _upper_edge(changes: np.ndarray) -> np.ndarray:
+    """Give the top of the band. A draw fails where it runs away, so it counts as the largest."""
+    place = (0.5 + BAND / 2) * (len(changes) - 1)
+    below, above = np.sort(changes, axis=0)[[math.floor(place), math.ceil(place)]]  # NaN is last
+    return np.nan_to_num(below + place % 1 * (above - below), nan=np.inf, posinf=np.inf)
+
+
 def _summarised(
     levels: np.ndarray, changes: np.ndarray, variables: pd.DataFrame, nodes: pd.DataFrame
 ) -> pd.DataFrame:
     """Give a row for each variable and node, in the user's units."""
     centre, scale = variables["centre"].to_numpy(), variables["scale"].to_numpy()
-    baseline, size = levels.mean(axis=0) * scale + centre, changes.mean(axis=0)
-    low, high = np.quantile(changes, [0.5 - BAND / 2, 0.5 + BAND / 2], axis=0) * scale
+    reached = np.isfinite(changes)
+    changes = np.where(reached, changes, np.nan).round(_DECIMALS)
+    baseline, size = levels.mean(axis=0) * scale + centre, np.nanmean(changes, axis=0)
+    low, high = (way * _upper_edge(way * changes) * scale + 0 for way in (-1, 1))
     numbers = {
         "baseline": baseline,
         "predicted": baseline + size * scale,

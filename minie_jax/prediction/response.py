@@ -22,6 +22,7 @@ from minie_jax.samplers.trajectory import Trajectories
 from omicnets.runtime import one_matrix_at_a_time
 
 _SHORTEST_LAG = 0.005  # a shorter one changes nothing that shows, and makes the equations stiff
+_MOST_STEPS = 2**14
 
 
 class Intervention(NamedTuple):
@@ -114,9 +115,11 @@ def _of_draw(
             saveat=diffrax.SaveAt(ts=times),
             stepsize_controller=diffrax.PIDController(rtol=1e-3, atol=1e-5),
             adjoint=diffrax.ForwardMode(),
-            throw=False,  # what it does not reach is infinite, and the caller drops that draw
+            max_steps=_MOST_STEPS,
+            throw=False,  # what it does not reach is not finite, which widens the bands
         )
-        return jax.vmap(acting)(solution.ys[:, 0], levels[own])
+        changes = jax.vmap(acting)(solution.ys[:, 0], levels[own])
+        return jnp.where(jnp.isfinite(solution.ys).all(axis=(1, 2))[:, None], changes, jnp.nan)
 
     return levels[series], jax.vmap(along)(series, grid.lanes.T)
 

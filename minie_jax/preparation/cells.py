@@ -9,7 +9,8 @@ from omicnets.errors import InputError, listing
 from omicnets.io.matrices import Matrix
 from omicnets.notes import counted, note, warn
 from omicnets.preprocess.blocks import stored
-from omicnets.preprocess.doublets import score_doublets
+from omicnets.preprocess.doublets import batches_of, score_doublets
+from omicnets.preprocess.peer_limits import judge_by_peers
 from omicnets.preprocess.quality import (
     FILTERS,
     KEPT,
@@ -19,6 +20,7 @@ from omicnets.preprocess.quality import (
     measure_cells,
 )
 from omicnets.preprocess.samples import Collection
+from omicnets.progress import counting
 from omicnets.timecourse import TimeCourse
 
 _FEWEST_CELLS_A_SAMPLE = 10
@@ -64,17 +66,23 @@ def choose_cells(
     mitochondrial = is_mitochondrial(matrix.columns)
     note(f"Found {counted(mitochondrial.sum(), 'mitochondrial gene')} of human or mouse.")
     cells = measure_cells(matrix.values, mitochondrial)
+    # By name, so that the order of cells and genes does not matter.
+    rows, columns = np.argsort(matrix.rows, kind="stable"), np.argsort(matrix.columns)
     verdict, scores = judge_cells(cells, sample, rules), np.full(len(cells), np.nan)
+    if rules.by_peers:
+        filled, nuclear = rows[verdict[rows] != "empty"], columns[~mitochondrial[columns]]
+        for batch in counting("Cell types", [filled[at] for at in batches_of(sample[filled])]):
+            counts = matrix.values[batch][:, nuclear]
+            verdict[batch], scores[batch] = judge_by_peers(cells.iloc[batch], counts, rules, seed)
     if not (verdict == KEPT).any():
         raise InputError(
             f"{matrix.origin}: no cell passes, and the best has {cells['genes'].max():,} genes. "
             f"Lower --min-genes from {rules.min_genes:,}, or raise --deviations."
         )
-    if rules.doublet_score < 1:
-        rows = np.argsort(matrix.rows, kind="stable")  # so that their order does not matter
-        rows, columns = rows[verdict[rows] == KEPT], np.argsort(matrix.columns)
+    if rules.doublet_score < 1 and not rules.by_peers:
+        rows = rows[verdict[rows] == KEPT]
         scores[rows] = score_doublets(matrix.values, rows, columns, sample[rows], seed)
-        verdict[scores > rules.doublet_score] = "doublet"
+    verdict[(scores > rules.doublet_score) & (verdict == KEPT)] = "doublet"
     removed = (f"{(verdict == name).sum():,} for {cause}" for name, cause in FILTERS.items())
     note(f"Kept {(verdict == KEPT).sum():,} of {len(cells):,} cells. Removed {listing(removed)}.")
     if lost := sorted(set(sample) - set(sample[verdict == KEPT])):

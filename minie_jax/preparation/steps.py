@@ -1,4 +1,4 @@
-"""The paper's preprocessing, step by step: the function behind `minie prepare`."""
+"""Preprocessing, step by step: the function behind `minie prepare`."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -15,6 +15,7 @@ from minie_jax.metabolism.measurements import read_metabolites
 from minie_jax.metabolism.reactions import read_reactions, require_metabolites
 from minie_jax.preparation.cells import choose_cells, describe_rows, name_samples
 from minie_jax.preparation.report import render_report
+from minie_jax.presets import Preset
 from omicnets import __version__
 from omicnets.design import Axis
 from omicnets.errors import (
@@ -59,10 +60,11 @@ def prepare(
     gene_ids: TableSource | None = None,
     scale: Scale | None = None,
     features_in: Axis | None = None,
+    preset: Preset = "default",
     min_genes: int = defaults.MIN_GENES,
     min_cells: int = defaults.MIN_CELLS,
-    deviations: float = defaults.DEVIATIONS,
-    mito_deviations: float = defaults.MITO_DEVIATIONS,
+    deviations: float | None = None,
+    mito_deviations: float | None = None,
     doublet_score: float = defaults.DOUBLET_SCORE,
     seed: int = 0,
     out: PathLike | None = None,
@@ -93,11 +95,14 @@ def prepare(
         `change` between consecutive times, or `variance`, which is the default with no sheet.
     scale
         With `log` or `as-is`, the values are clean already, and only the genes are chosen.
+    preset
+        By default a cell is judged against the cells of its sample that are most like it. `paper`
+        judges it against the whole sample, which removes the largest and the smallest cell types.
     min_genes, min_cells
         A cell needs more genes than the one, and a gene as many cells as the other.
     deviations, mito_deviations
-        The median absolute deviations by which a cell's genes and total count may stray from its
-        sample's, and by which its mitochondrial share may exceed it.
+        The median absolute deviations by which a cell's genes and total count may stray from
+        those, and by which its mitochondrial share may exceed them. The preset sets both.
     doublet_score
         The highest Scrublet score to keep. With 1, Scrublet does not run.
     out, force
@@ -107,11 +112,16 @@ def prepare(
     --------
     >>> cells = prepare(sorted(Path("counts").iterdir()), obs="samples.csv")  # doctest: +SKIP
     """
+    require_choice("--preset", preset, get_args(Preset))
+    deviations = defaults.DEVIATIONS[preset] if deviations is None else deviations
+    if mito_deviations is None:
+        mito_deviations = defaults.MITO_DEVIATIONS[preset]
     rules = Rules(
         require_whole_number("--min-genes", min_genes, least=0),
         require_number("--deviations", deviations, least=0.1, most=np.inf),
         require_number("--mito-deviations", mito_deviations, least=0.1, most=np.inf),
         require_number("--doublet-score", doublet_score, least=0, most=1),
+        by_peers=preset != "paper",
     )
     genes, seed = require_whole_number("--genes", genes, least=1), require_seed(seed)
     min_cells = require_whole_number("--min-cells", min_cells, least=1)
@@ -183,7 +193,8 @@ def prepare(
         )
     settings = {"genes": genes, "rank_by": rank_by, "min_cells": min_cells, **asdict(rules)}
     result.uns["prepare"] = {
-        "settings": settings | {"seed": seed, "bulk": bulk, "package_version": __version__},
+        "settings": settings
+        | {"preset": preset, "seed": seed, "bulk": bulk, "package_version": __version__},
         "ranking": ranking.to_frame(),
         **({} if quality is None else {"quality": quality}),
     }

@@ -105,7 +105,7 @@ def assemble(study: Study) -> Problem:
     use_products = options.cofluctuation and layout.mode != "bulk" and len(source_genes) > 0
     filled = expression.filled.astype(float)
     model = Model(
-        grid=Grid.of(time, layout.series),
+        grid=Grid.of(time, layout.series, exact=layout.is_exact),
         regulators=Regulators(
             genes=source_genes,
             knocked_out=knocked_out,

@@ -17,7 +17,8 @@ Mode = Literal["bulk", "capture times", "pseudotime"]
 
 MAX_INTERVALS = 1_000
 _FEWEST_CELLS_A_TIME = 10
-_AFFORDABLE_INTERVALS = 100
+_AFFORDABLE_INTERVALS = 100  # up to which steps are added between sampling times
+_MOST_EXACT_WITHOUT_STEPS = 85  # beyond which the approximation is twice as fast
 _NODES_OVER_ALL_BRANCHES, _NODES_A_BRANCH = 80, (8, 30)
 _FEWEST_CELLS_A_NODE = 8
 
@@ -61,6 +62,11 @@ class Layout:
     def places_cells(self) -> bool:
         """Whether each cell's age is inferred."""
         return self.mode == "capture times" and self.steps > 1
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the likelihood is. Only a long design is approximated, never the added steps."""
+        return self.steps > 1 or len(self.start) <= _MOST_EXACT_WITHOUT_STEPS
 
     def at_nodes(self, of_samples: np.ndarray) -> np.ndarray:
         """Average samples-by-columns values at each node, and interpolate where it has none."""
@@ -110,6 +116,8 @@ def lay_out(course: TimeCourse, options: Options, *, bulk: bool) -> Layout:
             f"The series have {len(layout.start):,} intervals between times, past the limit of "
             f"{MAX_INTERVALS:,}. Use fewer conditions, or round the times so that samples pool."
         )
+    if not layout.is_exact:
+        note(f"The series have {len(layout.start):,} intervals, so the likelihood is approximated.")
     return layout
 
 

@@ -19,15 +19,21 @@ _NEIGHBOURS = 30  # Scrublet's own number falls with the cells, and the highest 
 _FEWEST_CELLS_A_GENE = _FEWEST_GENES_A_CELL = 3  # Scrublet drops the rest, and loses its places
 
 
+def batches_of(sample: np.ndarray) -> list[np.ndarray]:
+    """Give the positions of each sample's cells, dealt into parts where they are many."""
+    batches = []
+    for members in pd.Series(sample).groupby(sample).indices.values():
+        parts = math.ceil(len(members) / _MOST_CELLS)
+        batches += [members[part::parts] for part in range(parts)]
+    return batches
+
+
 def score_doublets(
     counts: Any, rows: np.ndarray, columns: np.ndarray, sample: np.ndarray, seed: int
 ) -> np.ndarray:
     """Score these rows, each from the sample named, by these columns. Too few give NaN."""
-    scores, batches = np.full(len(rows), np.nan), []
-    for members in pd.Series(rows).groupby(sample).indices.values():
-        parts = math.ceil(len(members) / _MOST_CELLS)
-        batches += [members[part::parts] for part in range(parts)]
-    for batch in counting("Scrublet", batches):
+    scores = np.full(len(rows), np.nan)
+    for batch in counting("Scrublet", batches_of(sample)):
         scores[batch] = _scrublet(sparse.csr_matrix(counts[rows[batch]][:, columns]), seed)
     if unscored := sorted(set(sample[np.isnan(scores)])):
         warn(f"Too few cells or genes to look for doublets in {listing(unscored)}.")

@@ -1,4 +1,4 @@
-"""Quality control of cells, as in the MINIE paper, with limits of its own for each sample."""
+"""Quality control of cells, with limits of its own for each sample."""
 
 import re
 from collections.abc import Sequence
@@ -32,9 +32,10 @@ class Rules:
     """Deviations are median absolute deviations, not scaled to a Gaussian's."""
 
     min_genes: int  # a cell must have more
-    deviations: float  # of the genes and the total count, on either side
+    deviations: float  # of the genes and the total count
     mito_deviations: float
     doublet_score: float
+    by_peers: bool = False  # whether a cell is compared with its like, or with its whole sample
 
 
 def is_mitochondrial(genes: Sequence[str]) -> np.ndarray:
@@ -57,7 +58,7 @@ def measure_cells(counts: Any, mitochondrial: np.ndarray) -> pd.DataFrame:
 
 
 def judge_cells(cells: pd.DataFrame, sample: np.ndarray, rules: Rules) -> np.ndarray:
-    """Name the first filter that each cell fails, or give KEPT.
+    """Name the first of the paper's filters that each cell fails, or give KEPT.
 
     Empty droplets have no say in the limits. A measure whose deviation is 0 sets none.
     """

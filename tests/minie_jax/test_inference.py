@@ -28,12 +28,22 @@ def test_the_motif_is_recovered_with_its_signs_rates_and_mapping(motif, infer_mo
     np.testing.assert_allclose(result.mapping, [[0.8, 0, 0], [0.4, 0.8, 0]], atol=0.1)
     low, high = np.quantile(result.draws["decay"] / 10, [0.02, 0.98], axis=(0, 1))
     assert ((low < 0.5) & (low < result.genes["decay"]) & (high > 0.5)).all()
+    # The right decay is 0.5 and the right lag 0. From 30 cells a time, the priors still pull them
+    # to 0.6-0.76 and 0.34. The next test has the bounds that these should meet.
     np.testing.assert_allclose(np.log(result.genes["decay"]), np.log(0.5), atol=0.5)
-    assert result.lag < 0.49  # the prior mean: so few genes and cells say only that it is smaller
+    assert result.lag < 0.49  # the prior mean
     measured = motif.expression.join(motif.samples).groupby(["condition", "time"]).mean()
     measured = measured.join(motif.metabolites.groupby(["condition", "time"]).mean())
     fitted = result.trajectories.droplevel("branch").loc[measured.index]
     assert abs(fitted - measured).mean().max() < 0.06
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_motif_at_its_usual_size_gives_its_decay_and_no_lag(seed):
+    inputs = minie_jax.simulate_motif(seed=seed).inputs()
+    result = minie_jax.infer(**inputs, chains=4, samples=60, quiet=True)
+    np.testing.assert_allclose(result.genes["decay"], 0.5, atol=0.25)
+    assert result.lag < 0.2
 
 
 def test_the_order_of_rows_and_columns_changes_nothing(motif, infer_motif):

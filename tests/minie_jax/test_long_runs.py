@@ -168,7 +168,7 @@ def test_force_keeps_to_the_replaced_run(infer_motif, motif, tmp_path):
             infer_motif(**given, out=tmp_path, force=True)
     with pytest.raises(InputError, match="overwrite the input"):
         infer_motif(samples=20, genes=tmp_path / "genes.tsv").save(tmp_path, force=True)
-    with pytest.raises(InputError, match="overwrite the run"):
+    with pytest.raises(InputError, match="that is predicted from"):
         minie_jax.predict(tmp_path, knockout="G1", out=tmp_path, force=True, quiet=True)
     assert {file: file.read_bytes() for file in before} == before
     quick = {"obs": motif.samples, "pseudotime": "pca", "nulls": 0, "resamples": 0, "quiet": True}

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 import minie_jax
 from minie_jax.cli import app
 from minie_jax.inference import plan
+from minie_jax.prediction import predicting, response
 from minie_jax.simulate.motif import INTERACTIONS
 from omicnets import InputError, Network
 
@@ -41,6 +42,27 @@ def test_the_size_of_a_response_is_near_that_of_the_true_equations(result):
     expected = expm(4 * rates)[0, 1] * held["change"].mean()
     assert target["change"].mean() == pytest.approx(expected, rel=0.4)
     assert (target["low"] < target["change"]).all()
+
+
+def test_draws_that_cannot_be_solved_widen_the_bands(result, monkeypatch, tmp_path):
+    def predicted(failing):
+        def respond(*arguments):
+            levels, changes = map(np.array, response.respond(*arguments))
+            changes[0, :failing, :, 10:] = np.inf
+            return levels, changes
+
+        monkeypatch.setattr(predicting, "respond", respond)
+        return minie_jax.predict(result, knockout="G1", out=tmp_path / str(failing), quiet=True)
+
+    whole, one, several = map(predicted, [0, 1, 3])
+    assert [each.record["failed_draws"] for each in (whole, one, several)] == [0, 1, 3]
+    assert "3 of 24 draws" in (tmp_path / "3" / "report.html").read_text()
+    widths = [each.courses["high"] - each.courses["low"] for each in (whole, one, several)]
+    assert np.isfinite(widths[1]).all()
+    assert (widths[1] >= widths[0]).all()
+    assert (widths[1] > widths[0]).any()
+    is_late = whole.courses.groupby(["name", "condition"]).cumcount() >= 10
+    assert widths[2].equals(widths[0].mask(is_late, np.inf))
 
 
 def test_holding_a_metabolite_to_its_own_course_changes_nothing(result):

@@ -10,6 +10,7 @@ from minie_jax.cli import app
 from minie_jax.inference import plan
 from minie_jax.problem.assemble import assemble
 from minie_jax.simulate import pd_like
+from minie_jax.simulate.droplets import sequence
 from omicnets import InputError
 
 SMALL = {"genes": 20, "doublet_score": 1, "quiet": True}
@@ -75,6 +76,57 @@ def test_debris_and_doublets_go_and_the_networks_genes_are_chosen(study, prepare
     assert len(kept) > 350
     assert (kept == "cell").mean() > 0.99
     assert set(prepared.var_names) <= set(pd_like.GENES)
+
+
+def cells_of_two_types(share, own_genes, mitochondrial=1.0):
+    """A type with three times the RNA, with doublets of all kinds, debris and empty droplets."""
+    random = np.random.default_rng(0)
+    own = np.exp(random.normal(0, 1.5, (2, 1_000)) * (random.random((2, 1_000)) < own_genes))
+    profiles = random.lognormal(0, 1, 1_000) * own
+    profiles *= [[2_000], [6_000]] / profiles.sum(axis=1, keepdims=True)
+    is_large = random.random(1_500) < share
+    counts, kinds = sequence(profiles[1 * is_large], [f"G{n}" for n in range(1_000)], random)
+    values = counts.values.toarray()
+    values[is_large, 1_000:] *= mitochondrial
+    cells = anndata.AnnData(values, var=pd.DataFrame(index=counts.genes))
+    return cells, np.where(is_large & (kinds == "cell"), "large", kinds)
+
+
+def shares_kept(cells, kinds, **options):
+    quality = minie_jax.prepare(cells, genes=5, quiet=True, **options).uns["prepare"]["quality"]
+    return (quality["verdict"] == "kept").groupby(kinds).mean()
+
+
+@pytest.mark.parametrize(("share", "mitochondrial"), [(0.05, 1), (0.2, 1), (0.8, 1), (0.2, 4)])
+def test_every_healthy_type_stays_whatever_its_size(share, mitochondrial):
+    kept = shares_kept(*cells_of_two_types(share, 0.15, mitochondrial))
+    assert kept[["cell", "large"]].min() >= 0.85
+    assert kept[["damaged", "empty"]].max() < 0.05
+    assert kept["doublet"] < 0.2
+
+
+def test_a_class_that_differs_only_in_size_stays_too():
+    assert shares_kept(*cells_of_two_types(0.25, 0))[["cell", "large"]].min() >= 0.85
+
+
+def test_the_papers_limits_are_the_whole_samples():
+    kept = shares_kept(*cells_of_two_types(0.2, 0.15), preset="paper", doublet_score=1)
+    assert kept["large"] < 0.05 < 0.6 < kept["cell"] < 0.85
+
+
+@pytest.mark.slow
+def test_the_stand_in_keeps_its_cells_and_loses_as_many_doublets_as_by_the_paper():
+    study = minie_jax.simulate_pd_like(seed=1)
+    samples = {
+        name: anndata.AnnData(sparse.csr_matrix(values), {"obs_names": cells}, {"var_names": genes})
+        for name, (values, cells, genes) in study.counts.items()
+    }
+    kinds = study.droplets["kind"].to_numpy()
+    ours, paper = (
+        shares_kept(samples, kinds, obs=study.samples, preset=p) for p in ("default", "paper")
+    )
+    assert ours["cell"] >= 0.85
+    assert ours[["doublet", "damaged"]].sum() <= paper[["doublet", "damaged"]].sum()
 
 
 def test_values_are_scanpys_normalised_logs(raw, prepared):

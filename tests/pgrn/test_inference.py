@@ -60,7 +60,8 @@ def test_gaps_drop_no_edge(cascade, result):
         edges = by_pair(pgrn.infer(gappy, pseudotime=age, preset=preset, **QUICK).network)
         assert np.isfinite(edges["score"]).sum() == 30
     assert edges["sign"][list(TRUE)].to_dict() == TRUE
-    assert edges["score"].corr(by_pair(result.network)["score"], method="spearman") > 0.75
+    # The right value is 1. Leaving out 15% of the cells altogether gives about 0.98.
+    assert edges["score"].corr(by_pair(result.network)["score"], method="spearman") > 0.9
 
 
 def test_only_listed_regulators_are_sources(cascade):

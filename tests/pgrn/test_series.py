@@ -51,3 +51,9 @@ def test_windows_skip_gaps_and_may_follow_the_papers_rule_for_zeros():
     np.testing.assert_allclose(means, [[2, 2], [3, 3], [5, 2.5]])
     np.testing.assert_array_equal(counts, [[5, 2], [5, 1], [2, 0]])
     np.testing.assert_allclose(window_means(jnp.asarray(values), windows, True)[0][:, 0], [0, 3, 5])
+
+
+def test_empty_windows_are_bridged_within_their_series_and_not_across_two():
+    values = jnp.array([[1, NAN, NAN, 7, NAN, NAN, 10]]).T
+    means, _ = window_means(values, np.arange(7)[:, None], series=jnp.array([0] * 5 + [1] * 2))
+    np.testing.assert_allclose(means[:, 0], [1, 3, 5, 7, 6, 6, 10], rtol=1e-6)
