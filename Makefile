@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint pins
+LOWEST := .venv-lowest
+ON_TWO_CORES := --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+.PHONY: install demo test test-slow test-lowest lint pins
 
 install: .venv/installed
 
@@ -15,7 +18,23 @@ demo: install
 	$(BIN)/minie demo --out results/demo --force
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest $(ON_TWO_CORES)
+
+test-slow: install
+	$(BIN)/pytest $(ON_TWO_CORES) -m slow
+
+# Each dependency at the floor that pyproject.toml declares. TESTS narrows the run.
+# Old libraries call what their own, newer dependencies have deprecated.
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/pytest $(ON_TWO_CORES) -W ignore::DeprecationWarning $(TESTS)
+
+$(LOWEST)/installed: pyproject.toml | install
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(BIN)/uv pip compile pyproject.toml --extra app --extra cluster --resolution lowest-direct \
+		--python $(LOWEST) --quiet --output-file $(LOWEST)/floors.txt
+	$(BIN)/uv pip install --python $(LOWEST) --quiet --requirement $(LOWEST)/floors.txt \
+		--editable . hypothesis ipykernel nbclient playwright pytest pytest-xdist
+	touch $@
 
 lint: install
 	$(BIN)/ruff check

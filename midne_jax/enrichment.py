@@ -21,7 +21,7 @@ from omicnets.errors import (
 from omicnets.io.gene_sets import read_gene_sets
 from omicnets.io.rows import PathLike
 from omicnets.names import match_names, pair_names
-from omicnets.notes import counted, keep_notes, note, warn
+from omicnets.notes import keep_notes, note, warn
 from omicnets.stats import false_discovery_rates
 
 _FEWEST_SETS = 5  # for a file's genes to be a universe
@@ -134,14 +134,16 @@ def _against_file(
             f"{file}: no set has {sizes[0]} to {sizes[1]} of the network's genes. It names them "
             f"like {listing(sorted(named), 3)}, and the network like {listing(genes, 3)}."
         )
-    genes = sorted({*spelling.values()}) if universe == "annotated" else genes
+    # A lone set cannot be its own universe.
+    is_annotated = universe == "annotated" and len(sets) > 1
+    genes = sorted({*spelling.values()}) if is_annotated else genes
     note(
         f"{file}: {len(spelling):,} of its {len(named):,} genes are in the network; "
         f"testing {len(tested):,} of its {len(sets):,} sets, among {len(genes):,} genes."
     )
-    if universe == "annotated" and len(sets) < _FEWEST_SETS:
+    if is_annotated and len(sets) < _FEWEST_SETS:
         warn(
-            f"{file} has only {counted(len(sets), 'set')}, and each is compared with the genes of "
+            f"{file} has only {len(sets)} sets, and each is compared with the genes of "
             "the file alone. To compare it with the whole network, add --universe all."
         )
     in_set, tables = _incidence([inside[each] for each in tested], genes), []

@@ -58,7 +58,7 @@ class Scene:
 
     def labels(self) -> dict[int, str]:
         """Give each cluster's best term, or nothing."""
-        best = self.terms().groupby("cluster")["term"].first()
+        best = self.terms().groupby("cluster")["term"].first().to_dict()
         return {label: best.get(label, "") for label in sorted(set(self.clusters()) - {0})}
 
     def annotations(self) -> dict[str, pd.Series]:
