@@ -1,6 +1,6 @@
 """The folder of a walk, to which the later steps add their files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from omicnets.io.folders import ResultFolder
@@ -32,6 +32,16 @@ def checked_folder(
     )
     folder.check()
     return folder
+
+
+def resting_on(steps: Mapping[str, Any], bases: Iterable[str]) -> list[str]:
+    """List the steps of a record that were made from any of these, directly or not."""
+    found, bases = [], {*bases}
+    for name in STEP_FILES:
+        if steps.get(name, {}).get("on") in bases:
+            found.append(name)
+            bases.add(name)
+    return found
 
 
 def read_walk_record(folder: PathLike) -> dict[str, Any]:

@@ -34,7 +34,8 @@ def run(
     out, seed
         These override the file's own.
     force
-        Take over a folder that holds another project, or any other run.
+        Take over a folder that holds another project, or any other run. It is also needed where
+        a stage would remove steps that were added by hand.
     """
     plan = read_project(project, out=out, seed=seed)
     layers, walk, steps = _stages_of(plan)
@@ -49,8 +50,8 @@ def run(
             stages.update(walk, partial(walking, out=plan.out, force=replaces))
             study = Study(plan.out, quiet=quiet, reports=False)
             if stages.is_taken_over:
-                stages.remove_other_layers()
                 study.remove(*(step for name, step in STEPS.items() if name not in plan.steps))
+                stages.finish_taking_over()
             for stage in steps:
                 stages.update(stage, _step(study, stage, plan))
             study.write_report()

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from midne_jax.folder import MATRIX, MATRIX_NODES, REPORT, SCORES
-from midne_jax.project_file import Project
-from omicnets.errors import InputError
+from midne_jax.folder import MATRIX, MATRIX_NODES, REPORT, SCORES, resting_on
+from midne_jax.project_file import STEPS, Project
+from omicnets.errors import InputError, listing
 from omicnets.io import records
 from omicnets.io.folders import refuse_files_in_the_way
 from omicnets.io.identity import fingerprint, source_digest
@@ -54,7 +54,9 @@ class Stages:
         refuse_files_in_the_way(self.folder, names + [STAGES] * (not self.done), made, force=force)
         # A layer is this project's from now on, even if a kill comes before its entry is filled in.
         self.done = {s.name: {} for s in stages if s.name.startswith("layer ")} | self.done
-        self._save({_OWNER: owner})
+        self.owner, self.force = owner, force
+        # Until its walk is replaced, the folder is still the other run's.
+        self._save({} if self.is_taken_over else {_OWNER: owner})
 
     def update(self, stage: Stage, work: Callable[[], Any]) -> None:
         """Do a stage, unless its code, options, input files and own file are as they were."""
@@ -63,30 +65,44 @@ class Stages:
         if self.done.get(stage.name) == {"inputs": inputs, "output": output}:
             note(f"[{stage.name}] is up to date.")
             return
+        self._spare_steps_by_hand(stage)
         note(f"[{stage.name}]")
         work()
         self._save({stage.name: {"inputs": inputs, "output": checksum(stage.file)}})
 
-    def remove_other_layers(self) -> None:
+    def finish_taking_over(self) -> None:
         """Remove what the project that was replaced has left, but for any that this one reads."""
         own, layers = {stage.file for stage in self.stages}, records.project_layers(self.folder)
         kept = own | {*inputs_among(layers, ())}
         records.remove(self.folder, [file for file in layers if file not in kept])
         names = {_OWNER, *(stage.name for stage in self.stages)}
         self.done = {name: entry for name, entry in self.done.items() if name in names}
-        self._save({})
+        self._save({_OWNER: self.owner})
+
+    def _spare_steps_by_hand(self, stage: Stage) -> None:
+        """Refuse a stage that would delete a step which the project does not make again."""
+        steps = records.finished_run(self.folder).get("steps", {})
+        own = {STEPS.get(name) for name in [*self.done, *(each.name for each in self.stages)]}
+        lost = resting_on(steps, [STEPS.get(stage.name, stage.name)])
+        if not self.force and (by_hand := [step for step in lost if step not in own]):
+            raise InputError(
+                f"[{stage.name}] must be done again, which would remove what was added to "
+                f"{self.folder} by hand: {listing(by_hand)}. "
+                "Copy out what you need, and add --force."
+            )
 
     def _is_of(self, owner: str, held: dict[str, Any]) -> bool:
         if held and (held.get("method", "midne") != "midne" or not self.done):
             return False
         if _OWNER in self.done:
             return self.done[_OWNER] == owner
-        # Folders of version 0.1.0 do not name their project. It is known by its layers and walk.
-        with suppress(InputError):  # a layer's file is missing
+        # Folders of version 0.1.0 do not name their project. It is known by its unchanged stages.
+        options = {stage.name: stage.options for stage in self.stages}
+        with suppress(InputError):  # a stage's file is missing
             return all(
-                self.done[name].get("inputs") == fingerprint("0.1.0", _checksums(options))
-                for name, options, _ in self.stages
-                if name.startswith(("layer ", "walk")) and name in self.done
+                name in options
+                and entry.get("inputs") == fingerprint("0.1.0", _checksums(options[name]))
+                for name, entry in self.done.items()
             )
         return False
 

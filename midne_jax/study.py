@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import midne_jax
-from midne_jax.folder import REPORT, STEP_FILES, read_walk_record
+from midne_jax.folder import REPORT, STEP_FILES, read_walk_record, resting_on
 from midne_jax.options import DIMENSIONS, EPOCHS, Points
 from midne_jax.walks import Walk
 from omicnets.errors import InputError, listing, require_choice
@@ -179,21 +179,13 @@ class Study:
             raise InputError(f"{self.folder} now holds another walk. Open it again.")
         self.record = record
 
-    def _with_dependents(self, steps: Sequence[str]) -> list[str]:
-        """List those of these steps that the folder holds, and all that rest on them."""
-        stale = [step for step in steps if step in self.record["steps"]]
-        for name in STEP_FILES:
-            if self.record["steps"].get(name, {}).get("on") in stale and name not in stale:
-                stale.append(name)
-        return stale
-
     def _step(
         self, step: str, on: str, options: dict[str, Any], compute: Callable[[], pd.DataFrame]
     ) -> pd.DataFrame:
         """Compute a step `on` the result of another, and store it with what it was given."""
         options = options | {n: Network.file_of(options[n]) for n in ["genes"] if n in options}
         inputs = [options.get("genes"), *np.atleast_1d(options.get("gmt", []))]
-        touched = [step, *self._with_dependents([step])]
+        touched = [step, *resting_on(self.record["steps"], [step])]
         self._files([STEP_FILES[name] for name in touched], inputs).check()
         clock, basis = perf_counter(), self.record["steps"].get(on)
         table = compute()
@@ -216,10 +208,11 @@ class Study:
         """Replace some steps, with all that rested on them, by the entries and tables of others."""
         with locked(self.folder):
             self._refresh()
-            stale = self._with_dependents(old)
+            stale = [*old, *resting_on(self.record["steps"], old)]
             steps = {name: held for name, held in self.record["steps"].items() if name not in stale}
             steps |= {name: entry for name, (entry, _) in new.items()}
-            files = self._files([STEP_FILES[name] for name in {*stale, *new}])
+            touched = {*new} | ({*stale} & {*self.record["steps"]})
+            files = self._files([STEP_FILES[name] for name in touched])
             with files.amend({"steps": steps}) as staged:
                 for name, (_, table) in new.items():
                     _write_step(staged / STEP_FILES[name], table)

@@ -9,6 +9,7 @@ from minie_jax.chains.model import Model
 from minie_jax.planning import Run
 from omicnets.errors import InputError
 from omicnets.io.folders import ResultFolder
+from omicnets.io.records import holder
 from omicnets.io.rows import PathLike
 from omicnets.network import EDGES_FILE
 
@@ -39,16 +40,13 @@ class RunFolder(ResultFolder):
             marks=marks | ({"data": list(data)} if data else {}),
         )
         self.run = run
-        self._passed_over: int | None = None  # the step of a checkpoint that --force replaces
+        self._restarts = False  # whether --force is yet to replace chains of this same run
         self.check()
 
     def check(self) -> None:
         """Also refuse a folder that holds more samples of this run."""
         super().check()
-        record, samples = self.held_record(), self.run.schedule.samples
-        held = record.get("settings", {}).get("samples")
-        kept = record.get("diagnostics", {}).get("samples", 0)
-        if not self.force and held != samples and (samples or 0) < kept:
+        if not self.force and (kept := self._surplus_samples()):
             raise self._holds_more(kept)
 
     def held_checkpoint(self, model: Model) -> Checkpoint | None:
@@ -68,18 +66,29 @@ class RunFolder(ResultFolder):
             refusal = self._holds_more(kept)
         if not self.force:
             raise refusal
-        self._passed_over = Checkpoint.step_of(path)
+        self._restarts = True
         return None
 
     def save_checkpoint(self, checkpoint: Checkpoint) -> None:
         """Keep the chains, unless another process has taken them further."""
 
         def is_overtaken() -> bool:
-            held = Checkpoint.step_of(self.path / CHECKPOINT) if self.holds_this_run() else 0
-            return held >= checkpoint.step and held != self._passed_over
+            goes_on = not self._supersedes(holder(self.path))
+            return goes_on and Checkpoint.step_of(self.path / CHECKPOINT) >= checkpoint.step
 
         with self.keep(CHECKPOINT, unless=is_overtaken) as staged:
             checkpoint.save(staged)
+        self._restarts = False
+
+    def _surplus_samples(self) -> int:
+        """Give the samples of the finished run in the folder, if fewer are now asked for."""
+        record, samples = self.held_record(), self.run.schedule.samples
+        held = record.get("settings", {}).get("samples")
+        kept = record.get("diagnostics", {}).get("samples", 0)
+        return kept if held != samples and (samples or 0) < kept else 0
+
+    def _supersedes(self, held: dict[str, Any]) -> bool:
+        return super()._supersedes(held) or self._restarts or bool(self._surplus_samples())
 
     def _holds_another(self, held: dict[str, Any]) -> InputError:
         if held.get("method") != "minie" or held.get("model") == self.run.model:

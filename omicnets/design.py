@@ -19,7 +19,7 @@ Axis = Literal["rows", "columns"]
 ONLY_CONDITION = "all"
 _UNPERTURBED = {"false", "no", "n", "off", "none", "control", "ctrl", "untreated", "vehicle"}
 _UNPERTURBED |= {"dmso", "mock", "wt", "wildtype", "wild type", "wild-type", "healthy"}
-_NUMBER = r"[-+\N{MINUS SIGN}]?[\d.,]+(?:e[-+]?\d+)?"
+_NUMBER = r"[-+\N{MINUS SIGN}]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
 _FEWEST_A_CODE = 3  # samples, on average, for whole numbers to be taken as labels
 
 
@@ -132,11 +132,14 @@ def read_covariates(table: Table, titles: Sequence[str]) -> np.ndarray:
         column = table.require(title, "Correct --covariate.")
         labels = pd.Series(table.text(column, allow_blank=True)).str.casefold()
         known = ~labels.map(is_gap).to_numpy()
-        levels = labels[known].nunique()
-        if labels[known].str.fullmatch(_NUMBER).mean() > 0.5:
+        repeats, is_number = labels[known].value_counts(), labels[known].str.fullmatch(_NUMBER)
+        levels = len(repeats)
+        # With too many values for categories, a slip among the numbers is named as one.
+        if known.any() and is_number.mean() > (0.5 if 2 * levels > len(labels) else 0.999):
             numbers = table.numbers([column])[:, 0]
             known = np.isfinite(numbers)
-            if (numbers[known] % 1).any() or known.sum() < _FEWEST_A_CODE * levels:
+            are_codes = repeats.min() > 1 or repeats.mean() >= _FEWEST_A_CODE
+            if (numbers[known] % 1).any() or not are_codes:
                 note(f"Covariate {table.header[column]!r}: numbers.")
                 columns += [np.where(known, numbers, numbers[known].mean()), ~known]
                 continue

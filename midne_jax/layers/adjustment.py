@@ -68,8 +68,11 @@ def _described(factor: np.ndarray, samples: np.ndarray) -> str:
 def adjusted_levels(cohort: Cohort, basis: np.ndarray, *, robust: bool) -> np.ndarray:
     """Regress the basis out. To be `robust`, also keep any one value or sample from ruling."""
     if not robust:
-        is_constant = basis.shape[1] == 1  # then ranks must keep their ties to the last digit
-        return cohort.values if is_constant else confounders.residuals(cohort.values, basis)
+        if basis.shape[1] == 1:
+            return cohort.values  # whose ranks must keep their ties to the last digit
+        left = confounders.residuals(cohort.values, basis)
+        # Of a gene that is the same within each batch, only rounding is left.
+        return left * (np.nanstd(left, axis=1) > 1e-5 * np.nanstd(cohort.values, axis=1))[:, None]
     witnesses, *blocks = (
         confounders.cleaned(confounders.without_ties(genes, seed), basis)
         for seed, genes in enumerate([cohort.witnesses, *_in_blocks(cohort.values)])

@@ -72,6 +72,10 @@ class ResultFolder:
                 raise self._holds_another(held)
             refuse_files_in_the_way(self.path, names, held.get("files", []), force=self.force)
 
+    def _supersedes(self, held: dict[str, Any]) -> bool:
+        """Tell whether this run starts afresh in the folder, or goes on from what it holds."""
+        return held.get("fingerprint") != self.fingerprint
+
     def _holds_another(self, held: dict[str, Any]) -> InputError:
         return InputError(
             f"{self.path} holds another run. Choose another folder, or add --force to replace it."
@@ -85,7 +89,8 @@ class ResultFolder:
             with self._alone(staged):
                 if unless():
                     return
-                if not (self.holds_this_run() and name in records.holder(self.path)["files"]):
+                held = records.holder(self.path)
+                if self._supersedes(held) or name not in held["files"]:
                     self._claim([name])
                     (self.path / RECORD).unlink(missing_ok=True)
                 self._move_in(staged, [name])
@@ -116,9 +121,11 @@ class ResultFolder:
                 if not (held := self.held_record()):
                     raise InputError(f"The run in {self.path} is being replaced. Try again.")
                 written = _files_in(staged)
-                files = {*held["files"]} - {*self.names} | {*written}
-                records.remove(self.path, [self.path / n for n in self.names if n in held["files"]])
+                made = records.holder(self.path)["files"]  # a kill may have left a claim too
+                files = {*made} - {*self.names} | {*written}
+                records.remove(self.path, [self.path / n for n in self.names if n in made])
                 write_text(self.path / RECORD, self._record_text(held | {**changes}, files))
+                (self.path / CLAIM).unlink(missing_ok=True)
                 self._move_in(staged, written)
 
     @contextmanager
@@ -139,7 +146,7 @@ class ResultFolder:
     def _claim(self, names: list[str]) -> dict[str, Any]:
         """Take the folder for these files, and first remove any other run from it."""
         held = records.holder(self.path)
-        if held.get("fingerprint") != self.fingerprint:
+        if self._supersedes(held):
             if held:
                 self._remove_run(held)
             # Files that --force is to replace must not pass for this run's own.

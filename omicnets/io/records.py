@@ -15,6 +15,7 @@ RECORD = "run.json"  # only a finished run has one
 CLAIM = "unfinished.json"  # says whose the files are until then
 STAGES, LAYERS = "stages.json", "layers"  # of a MiDNE project
 PREDICTIONS, SHARDS, LOGS = "predictions", "shards", "logs"  # of MINIE
+_DEMO_FILE = re.compile(r".*\.csv|reactions\.tsv|truth\.tsv")
 _JOB_FILE = re.compile(r"\d+(_\d+)*_(log\.(out|err)|result\.pkl|submitted\.pkl|submission\.sh)")
 
 
@@ -53,7 +54,10 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def simulated_files(held: dict[str, Any]) -> list[str]:
     """Name those of a run's files that are data for other runs to read, and not results."""
-    return held["files"] if held.get("method") == "simulate" else held.get("data", [])
+    if "data" in held or held.get("package_version") != "0.1.0":
+        return held.get("data", [])
+    # That version did not list them. They are all of a simulation's, and the tables of a demo.
+    return [n for n in held["files"] if held.get("method") == "simulate" or _DEMO_FILE.fullmatch(n)]
 
 
 def belongings(folder: Path, held: dict[str, Any], inputs: Iterable[object]) -> list[Path]:

@@ -8,11 +8,11 @@ import pandas as pd
 from omicnets.preprocess.peers import Comparison, compare_with_peers
 from omicnets.preprocess.quality import KEPT, Rules
 
-# The lower limits, over the upper. Doublets crowd the upper tail, and debris lies far below.
-_LOWER_FOR_COUNTS, _LOWER_FOR_GENES = 4.0, 5.0
-_SMALL = 2.0  # likewise: the most that being small for the whole sample counts
+_LOWER_LIMIT = 4.0  # over the upper. Doublets crowd the upper tail, and debris lies far below.
+_APART, _SMALL = 1.5, 0.5  # small cells less apart than this have this share of their limit spent
+_DAMAGED = 0.3  # what each deviation allows of the peers' excess share, over the sample's
 _BOTH_SIGNS = 1.1  # the sum of two shares of a limit
-_DEBRIS = 4.0  # times less than the sample's median, for each deviation, even if its peers agree
+_DEBRIS = 7.4  # times less than the sample's median, for each deviation, even if its peers agree
 _NEARLY = 0.8
 _DOUBLET_RATE = 0.05  # Scrublet's prior
 _DISTINCTNESS, _CROWDING = 0.4, 0.7  # their weights beside depth, as signs of a doublet
@@ -31,33 +31,41 @@ def judge_by_peers(
     peers = compare_with_peers(counts, sizes.assign(mitochondrial=cells["mitochondrial"]), seed)
     excess = sizes - peers.usual[list(sizes)]
     excess -= _size_classes(excess)
-    genes, depth = (_in_deviations(excess[name]) / rules.deviations for name in sizes)
-    mito = _in_deviations(_mitochondrial_share(cells, peers.usual)) / rules.mito_deviations
+    depth = _in_deviations(excess["counts"]) / rules.deviations
+    # Measured by the spread of the counts: where genes are few, deep cells all have every one.
+    limit = rules.deviations * (excess["counts"].abs().median() or np.inf)
     shortfall = (sizes["counts"].median() - sizes["counts"]) / rules.deviations
-    spread = max(excess["counts"].abs().median(), 1e-9)
-    # A healthy type may be small for its sample, so that alone never makes a cell a damaged one.
-    lack = np.maximum(-depth, (shortfall / spread).clip(upper=_SMALL)) / _LOWER_FOR_COUNTS
     odds = peers.doublet_ratio * _DOUBLET_RATE / (1 - _DOUBLET_RATE)
     failed = {
-        # A damaged cell has lost its cytoplasm, so the two signs add up.
-        "mitochondrial": (mito >= 1) | (mito + lack.clip(upper=1) >= _BOTH_SIGNS),
-        "genes": genes < -_LOWER_FOR_GENES,
-        "counts": (depth < -_LOWER_FOR_COUNTS)
+        "mitochondrial": _are_damaged(cells, peers, -depth / _LOWER_LIMIT, rules),
+        "genes": excess["genes"] < -_LOWER_LIMIT * limit,
+        "counts": (depth < -_LOWER_LIMIT)
         | (shortfall > np.log(_DEBRIS))
         | (_like_two_cells(excess, peers) > rules.deviations),
     }
     return np.select(list(failed.values()), list(failed), KEPT).astype(object), odds / (1 + odds)
 
 
-def _mitochondrial_share(cells: pd.DataFrame, usual: pd.DataFrame) -> pd.Series:
-    """Allow for a type that has more than the sample, as heart muscle does.
+def _are_damaged(
+    cells: pd.DataFrame, peers: Comparison, lack: pd.Series, rules: Rules
+) -> pd.Series:
+    """Mark cells that have lost their cytoplasm: a high mitochondrial share, and a `lack` of RNA.
 
-    Damaged cells can be each other's peers too, but they have little RNA.
+    A type may have a share of its own, as heart muscle does. Damaged cells can be each other's
+    peers too, but those are small, and have either the sample's usual genes or a far higher share.
     """
     typical = cells[["counts", "mitochondrial"]].median()
-    is_whole = usual["counts"] >= np.log(typical["counts"] * _NEARLY)
-    fold = usual["mitochondrial"] * is_whole / max(typical["mitochondrial"], 0.1)
-    return cells["mitochondrial"] / fold.clip(lower=1)
+    fold = (peers.usual["mitochondrial"] / max(typical["mitochondrial"], 0.1)).clip(lower=1)
+    is_small = (
+        np.maximum(np.exp(peers.usual["counts"]), cells["counts"]) < _NEARLY * typical["counts"]
+    )
+    is_no_type = is_small & (peers.apartness < _APART)
+    share = (
+        _in_deviations(cells["mitochondrial"] / fold.mask(is_no_type, 1)) / rules.mito_deviations
+    )
+    lack = np.maximum(lack.clip(0, 1), _SMALL * is_no_type)
+    among_damaged = is_small & (fold > 1 + _DAMAGED * rules.mito_deviations)
+    return (share >= 1) | (share + lack >= _BOTH_SIGNS) | among_damaged
 
 
 def _like_two_cells(excess: pd.DataFrame, peers: Comparison) -> pd.Series:

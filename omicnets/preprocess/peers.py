@@ -14,6 +14,7 @@ _VOTERS = 40  # the nearest among cells and simulated doublets
 _COMPONENTS, _MOST_GENES = 15, 2_000
 _COMMON_DEPTH = 0.1  # the quantile to which all cells are thinned
 _MUCH_DEEPER = 1.5
+_LEAST_VARIANCE = 0.1
 
 
 class Comparison(NamedTuple):
@@ -21,6 +22,7 @@ class Comparison(NamedTuple):
 
     usual: pd.DataFrame  # the peers' median of each measure
     distinctness: np.ndarray  # its variance around the sample's mean, less that of its peers
+    apartness: np.ndarray  # that of its peers, over the sample's median
     crowding: np.ndarray  # the density of simulated doublets around its peers, over that of cells
     doublet_ratio: np.ndarray  # the same around it, of those that are not much deeper
 
@@ -44,7 +46,8 @@ def compare_with_peers(counts: Any, measures: pd.DataFrame, seed: int) -> Compar
         shift, noise = local - usual, np.median(abs(values - local), axis=0)
         usual += shift**5 / np.maximum(shift**4 + noise**4, 1e-30)
     table = pd.DataFrame(usual[:, :-1], measures.index, measures.columns)
-    return Comparison(table, values[:, -1] - usual[:, -1], *ratios)
+    apartness = usual[:, -1] / max(np.median(values[:, -1]), _LEAST_VARIANCE)
+    return Comparison(table, values[:, -1] - usual[:, -1], apartness, *ratios)
 
 
 def _neighbours(counts: Any, totals: np.ndarray, seed: int) -> tuple[np.ndarray, ...]:

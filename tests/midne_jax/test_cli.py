@@ -97,11 +97,26 @@ def test_a_second_project_is_refused_until_forced(copy, second):
     before = files_in(copy)
     assert "that of" in midne("run", second, status=2).stderr
     assert files_in(copy) == before
+    (typo := copy / "inputs" / "typo.toml").write_text(second.read_text().replace('n"', 'm"', 1))
+    midne("run", typo, "--force", status=2)
+    assert "project.toml" in midne("run", typo, status=2).stderr
     midne("run", second, "--force")
     left = {name for name in files_in(copy) if not name.startswith("inputs/")}
     own = {"scores.tsv", "walk.npz", "report.html", "run.json", "stages.json", "layers/protein.tsv"}
     assert left == own | {"layers/mine.tsv"}
     assert "second.toml" in midne("run", copy / "inputs" / "project.toml", status=2).stderr
+
+
+def test_a_rerun_removes_no_step_that_was_added_by_hand(second, tmp_path):
+    rerun = ["run", second, "--out", out := tmp_path / "out"]
+    midne(*rerun)
+    midne("cluster", out)
+    midne(*rerun)
+    second.write_text(second.read_text() + "[walk]\nrestart = 0.5")
+    assert "by hand: clusters" in midne(*rerun, status=2).stderr
+    assert (out / "clusters.tsv").exists()
+    midne(*rerun, "--force")
+    assert not (out / "clusters.tsv").exists()
 
 
 @pytest.mark.parametrize("name", ["scores.tsv", "layers/protein.tsv", "report.html", "stages.json"])

@@ -11,6 +11,8 @@ import midne_jax
 import omicnets
 from midne_jax.cli import app
 from midne_jax.layers import confounders
+from omicnets.design import read_covariates
+from omicnets.io.tables import load_table
 
 SAMPLES = 40
 BATCH = np.arange(SAMPLES) % 2
@@ -153,6 +155,29 @@ def test_a_faulty_sheet_names_its_remedy(confounded, change, covariate, message)
     levels, sheet, _ = confounded
     with pytest.raises(omicnets.InputError, match=message):
         midne_jax.layer(levels, kind="protein", obs=change(sheet), covariate=covariate, quiet=True)
+
+
+@pytest.mark.parametrize(
+    ("labels", "columns"),
+    [
+        (["2020.01.05", "2020.02.07"] * 6, 2),
+        (["1", "2", "3a"] * 4, 3),
+        ([*range(6)] * 2, 6),
+        (["a", "A ", "NA", ""] * 3, 2),
+        ([f"{n},5" for n in range(11)] + ["NA"], 2),
+    ],
+)
+def test_a_covariate_is_categories_or_a_number_as_it_was_meant(labels, columns):
+    sheet = load_table(pd.DataFrame({"batch": labels}), "obs")
+    assert read_covariates(sheet, ["batch"]).shape == (12, columns)
+
+
+def test_genes_that_a_covariate_explains_wholly_are_not_linked():
+    values = np.random.default_rng(0).normal(size=(60, SAMPLES))
+    values[:30] = 7.25 * BATCH
+    sheet = pd.DataFrame({"batch": BATCH}, frame(values).columns)
+    for kind in ("expression", "protein"):
+        assert len(edges_of(values, kind, obs=sheet, covariate="batch", preset="paper")) < 3
 
 
 def test_residuals_with_gaps_are_those_of_least_squares():

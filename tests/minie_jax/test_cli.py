@@ -106,3 +106,15 @@ def test_outside_data(outside_data, tmp_path, monkeypatch, folder, arguments, tr
     assert (
         json.loads((tmp_path / "run.json").read_text())["diagnostics"]["failed_factorisations"] == 0
     )
+
+
+@pytest.mark.slow
+def test_a_real_bulk_course_with_uneven_times_runs_at_the_defaults(outside_data, tmp_path):
+    folder = outside_data / "bsubtilis" / "small"
+    sheet = folder / "samples.csv"
+    minie("infer", folder / "expression.csv.gz", "--obs", sheet, "--bulk", "--out", tmp_path)
+    record = json.loads((tmp_path / "run.json").read_text())
+    assert record["diagnostics"]["failed_factorisations"] == 0
+    edges = pd.read_csv(tmp_path / "edges.tsv", sep="\t")
+    assert len(edges) == 255 * 254
+    assert edges["score"].between(0, 1).all()

@@ -171,6 +171,9 @@ def test_force_keeps_to_the_replaced_run(infer_motif, motif, tmp_path):
     with pytest.raises(InputError, match="that is predicted from"):
         minie_jax.predict(tmp_path, knockout="G1", out=tmp_path, force=True, quiet=True)
     assert {file: file.read_bytes() for file in before} == before
+    shutil.copytree(tmp_path, shorter := tmp_path.with_name("shorter"))
+    infer_motif(samples=10, out=shorter, force=True)
+    assert (resumed_from(shorter), (shorter / "predictions").exists()) == (0, False)
     quick = {"obs": motif.samples, "pseudotime": "pca", "nulls": 0, "resamples": 0, "quiet": True}
     pgrn.infer(motif.expression, genes=tmp_path / "genes.tsv", **quick, out=tmp_path, force=True)
     left = sorted(file.name for file in tmp_path.iterdir())

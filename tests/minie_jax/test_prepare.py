@@ -78,16 +78,16 @@ def test_debris_and_doublets_go_and_the_networks_genes_are_chosen(study, prepare
     assert set(prepared.var_names) <= set(pd_like.GENES)
 
 
-def cells_of_two_types(share, own_genes, mitochondrial=1.0):
+def cells_of_two_types(share, own_genes, mitochondrial=1.0, size=3):
     """A type with three times the RNA, with doublets of all kinds, debris and empty droplets."""
     random = np.random.default_rng(0)
     own = np.exp(random.normal(0, 1.5, (2, 1_000)) * (random.random((2, 1_000)) < own_genes))
     profiles = random.lognormal(0, 1, 1_000) * own
-    profiles *= [[2_000], [6_000]] / profiles.sum(axis=1, keepdims=True)
+    profiles *= [[1_500], [1_500 * size]] / profiles.sum(axis=1, keepdims=True)
     is_large = random.random(1_500) < share
     counts, kinds = sequence(profiles[1 * is_large], [f"G{n}" for n in range(1_000)], random)
     values = counts.values.toarray()
-    values[is_large, 1_000:] *= mitochondrial
+    values[is_large, 1_000:] = (values[is_large, 1_000:] * mitochondrial).round()
     cells = anndata.AnnData(values, var=pd.DataFrame(index=counts.genes))
     return cells, np.where(is_large & (kinds == "cell"), "large", kinds)
 
@@ -97,9 +97,12 @@ def shares_kept(cells, kinds, **options):
     return (quality["verdict"] == "kept").groupby(kinds).mean()
 
 
-@pytest.mark.parametrize(("share", "mitochondrial"), [(0.05, 1), (0.2, 1), (0.8, 1), (0.2, 4)])
-def test_every_healthy_type_stays_whatever_its_size(share, mitochondrial):
-    kept = shares_kept(*cells_of_two_types(share, 0.15, mitochondrial))
+@pytest.mark.parametrize(
+    ("share", "mitochondrial", "size"),
+    [(0.05, 1, 3), (0.2, 1, 3), (0.8, 1, 3), (0.2, 4, 3), (0.8, 0.5, 3), (0.8, 1, 8)],
+)
+def test_every_healthy_type_stays_whatever_its_size(share, mitochondrial, size):
+    kept = shares_kept(*cells_of_two_types(share, 0.15, mitochondrial, size))
     assert kept[["cell", "large"]].min() >= 0.85
     assert kept[["damaged", "empty"]].max() < 0.05
     assert kept["doublet"] < 0.2
