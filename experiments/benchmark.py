@@ -41,6 +41,7 @@ SUITES = {
     "dream4": Suite([f"dream4/size10_{n}" for n in "12345"], "expression.csv", BULK),
     "dream4-100": Suite([f"dream4/size100_{n}" for n in "123"], "expression.csv.gz", BULK),
     "irma": Suite(["irma"], "expression.csv", BULK),
+    "bsubtilis": Suite(["bsubtilis/small"], "expression.csv.gz", BULK),
     "scode": Suite(["scode-mESC", "scode-hESC"], "ExpressionData.csv.gz", CELLS, "refNetwork.csv"),
     "semrau": Suite(["semrau"], "ExpressionData.csv.gz", CELLS, "refNetwork.csv"),
     "thp1": Suite(["thp1"], "ExpressionData.csv", CELLS, "refNetwork.csv"),
@@ -54,7 +55,8 @@ def measure(suite: Suite, name: str, out: Path, cache: str) -> dict[str, object]
     costs = run_command(command, folder, result, cache)
     edges = omicnets.Network.load(result).edges
     truth = folder / suite.truth
-    pairs = REAL.get(name, {})
+    lists = {"sources": folder / "regulators.txt", "targets": folder / "targets.txt"}
+    pairs = REAL.get(name) or {role: file for role, file in lists.items() if file.exists()}
     with keep_notes(quiet=True):
         course = omicnets.load_time_course(
             folder / suite.matrix, obs=folder / suite.options.split()[1]
