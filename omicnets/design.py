@@ -132,10 +132,12 @@ def read_covariates(table: Table, titles: Sequence[str]) -> np.ndarray:
         column = table.require(title, "Correct --covariate.")
         labels = pd.Series(table.text(column, allow_blank=True)).str.casefold()
         known = ~labels.map(is_gap).to_numpy()
+        if not known.any():
+            raise InputError(f"{table.origin}: the covariate {title!r} is empty. Fill it in.")
         repeats, is_number = labels[known].value_counts(), labels[known].str.fullmatch(_NUMBER)
         levels = len(repeats)
         # With too many values for categories, a slip among the numbers is named as one.
-        if known.any() and is_number.mean() > (0.5 if 2 * levels > len(labels) else 0.999):
+        if is_number.mean() > (0.5 if 2 * levels > len(labels) else 0.999):
             numbers = table.numbers([column])[:, 0]
             known = np.isfinite(numbers)
             are_codes = repeats.min() > 1 or repeats.mean() >= _FEWEST_A_CODE

@@ -16,11 +16,12 @@ from omicnets.errors import InputError, listing, require_choice
 from omicnets.io.matrices import Matrix, MatrixSource, load_matrix, require_finite
 from omicnets.io.name_lists import NameSource, select_names
 from omicnets.io.sizes import surely_more_features
-from omicnets.io.tables import Table, TableSource, load_table
+from omicnets.io.tables import TableSource
 from omicnets.names import require_unique, warn_of_dates
 from omicnets.notes import counted, note, warn
 from omicnets.preprocess.blocks import dense, row_totals
 from omicnets.preprocess.scale import Scale, choose_scaling
+from omicnets.timecourse import load_keyed
 
 _MOST_WITNESSES = 2_000
 
@@ -79,11 +80,10 @@ def read_cohort(
     covariates: Sequence[str] = (),
 ) -> Cohort:
     """Put levels on the log scale, or call events, for the genes that vary."""
-    sheet = None if obs is None else load_table(obs, "obs", index_is_id=True)
-    matrix = _genes_in_columns(source, kind, features_in, sheet)
+    matrix = _genes_in_columns(source, kind, features_in, obs)
     rows, declared = np.argsort(matrix.rows), np.zeros((len(matrix.rows), 0))
     if covariates:
-        if (sheet := matrix.sheet if sheet is None else sheet) is None:
+        if (sheet := matrix.sheet) is None:
             raise InputError(
                 "--covariate names a column of the sample sheet. Give that with --obs."
             )
@@ -117,7 +117,7 @@ def read_cohort(
 
 
 def _genes_in_columns(
-    source: MatrixSource, kind: str, features_in: Axis | None, sheet: Table | None
+    source: MatrixSource, kind: str, features_in: Axis | None, obs: TableSource | None
 ) -> Matrix:
     too_many = (
         f"has more features than the limit of {MAX_FEATURES:,}. "
@@ -126,8 +126,9 @@ def _genes_in_columns(
     if surely_more_features(source, MAX_FEATURES, features_in or "rows"):
         raise InputError(f"{source} {too_many}")
     matrix = load_matrix(source, kind)
-    if sheet is not None:
-        matrix = design.with_samples_in_rows(matrix, sheet, features_in)
+    if obs is not None:
+        sheet = load_keyed(obs, "obs", matrix)
+        matrix = replace(design.with_samples_in_rows(matrix, sheet, features_in), sheet=sheet)
     if not matrix.samples_in_rows and features_in != "columns":
         matrix = matrix.transposed()
     if len(matrix.columns) > MAX_FEATURES:

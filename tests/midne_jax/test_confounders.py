@@ -136,6 +136,8 @@ def test_the_command_a_project_and_an_anndata_take_covariates(confounded, tmp_pa
         anndata.AnnData(levels.T, sheet), kind="protein", covariate=list(sheet)
     )
     assert set(expected["source"] + expected["target"]) == {"g000g001", "g002g003"}
+    unindexed = {"obs": pd.read_csv("sheet.csv"), "covariate": list(sheet)}
+    pd.testing.assert_frame_equal(midne_jax.layer(levels, kind="protein", **unindexed), expected)
     for file in ("layer.tsv", "results/layers/own.tsv"):
         pd.testing.assert_frame_equal(pd.read_csv(file, sep="\t"), expected, check_dtype=False)
 
@@ -146,6 +148,7 @@ def test_the_command_a_project_and_an_anndata_take_covariates(confounded, tmp_pa
         (lambda sheet: None, "plate", "Give that with --obs"),
         (lambda sheet: sheet, (), "Add --covariate"),
         (lambda sheet: sheet, "batch", "no column 'batch'"),
+        (lambda sheet: sheet.assign(plate=None), "plate", "is empty"),
         (lambda sheet: sheet[:20], "plate", "lacks 40 of the 60"),
         (lambda sheet: sheet.assign(donor=sheet.index), "donor", "60 categories"),
         (lambda sheet: sheet.assign(age=["old", *sheet["age"][1:]]), "age", "row 1.*'old'"),
