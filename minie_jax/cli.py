@@ -88,7 +88,7 @@ def prepare(
         _by_preset("Those allowed in the mitochondrial share.", defaults.MITO_DEVIATIONS),
     ] = None,
     doublet_score: Annotated[
-        float, typer.Option(help="The highest Scrublet score to keep; 1 skips Scrublet.")
+        float, typer.Option(help="The highest doublet score to keep; 1 keeps all.")
     ] = defaults.DOUBLET_SCORE,
     out: Annotated[Path, file_option("The h5ad to write.")] = Path("results/prepared.h5ad"),
     seed: Seed = 0,

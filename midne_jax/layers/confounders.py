@@ -42,14 +42,9 @@ def without_ties(values: np.ndarray, seed: int = 0) -> np.ndarray:
 
 def robust_scores(values: np.ndarray) -> np.ndarray:
     """Centre each gene on its median, and scale it by its median absolute deviation."""
-    centred = values - _row_medians(values)
-    return centred / np.maximum(_MAD_TO_SD * _row_medians(abs(centred)), 1e-12)
-
-
-def _row_medians(values: np.ndarray) -> np.ndarray:
-    ranked, seen = np.sort(values, axis=1), (~np.isnan(values)).sum(axis=1, keepdims=True)
-    middles = np.take_along_axis(ranked, np.hstack([(seen - 1) // 2, seen // 2]), axis=1)
-    return middles.mean(axis=1, keepdims=True)
+    centred = values - np.nanmedian(values, axis=1, keepdims=True)
+    deviation = np.nanmedian(abs(centred), axis=1, keepdims=True)
+    return centred / np.maximum(_MAD_TO_SD * deviation, 1e-12)
 
 
 def outlying_samples(scores: np.ndarray) -> np.ndarray:

@@ -146,12 +146,12 @@ def _summarised(
     reached = np.isfinite(changes)
     changes = np.where(reached, changes, np.nan).round(_DECIMALS)
     baseline, size = levels.mean(axis=0) * scale + centre, np.nanmean(changes, axis=0)
-    low, high = (way * _upper_edge(way * changes) * scale + 0 for way in (-1, 1))
+    low, high = -_upper_edge(-changes) * scale, _upper_edge(changes) * scale
     numbers = {
         "baseline": baseline,
         "predicted": baseline + size * scale,
         "change": size * scale,
-        "low": low,
+        "low": low + 0,  # which turns -0 into 0
         "high": high,
         "size": size,
         "up": (changes > _NOTICEABLE).mean(axis=0),

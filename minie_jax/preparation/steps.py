@@ -104,7 +104,7 @@ def prepare(
         The median absolute deviations by which a cell's genes and total count may stray from
         those, and by which its mitochondrial share may exceed them. The preset sets both.
     doublet_score
-        The highest Scrublet score to keep. With 1, Scrublet does not run.
+        The highest doublet score to keep. With 1, no cell is removed for its score.
     out, force
         An h5ad file to write, with a report beside it, and whether it may replace one.
 
