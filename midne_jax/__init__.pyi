@@ -1,6 +1,7 @@
 from . import plots as plots
 from .clusters import cluster as cluster
 from .demo import write_demo as write_demo
+from .drug_targets import read_drug_targets as read_drug_targets
 from .drugs import rank_drugs as rank_drugs
 from .embedding import embed as embed
 from .enrichment import enrich as enrich

@@ -12,7 +12,11 @@ import omicnets
 from midne_jax import options
 from midne_jax.options import PRESETS
 from omicnets.commands import (
+    Column,
     Force,
+    Genome,
+    Layer,
+    MergeRepeats,
     NoSeed,
     Obs,
     Out,
@@ -87,8 +91,13 @@ def layer(
     genes: Annotated[Path | None, file_option("The genes to use, if not all.")] = None,
     positions: Annotated[Path | None, file_option("gene, arm: drops pairs on one arm.")] = None,
     features_in: Annotated[
-        Literal["rows", "columns"] | None, _option("Where the genes are.", "rows")
+        Literal["rows", "columns"] | None,
+        _option("Where the genes are.", "by their names, or rows"),
     ] = None,
+    layer: Layer = None,
+    genome: Genome = None,
+    merge_repeats: MergeRepeats = None,
+    column: Column = None,
     seed: NoSeed = 0,
     force: Replace = False,
     quiet: Quiet = False,
@@ -144,6 +153,7 @@ def walk(
     aggregate: Annotated[options.Aggregate | None, _option("Over a gene's layers.", "sum")] = None,
     top: Annotated[int, typer.Option(help="Nodes kept for a seed; 0 keeps all.")] = options.TOP,
     matrix: Annotated[bool, typer.Option("--matrix", help="Also write every score.")] = False,
+    column: Column = None,
     out: Out = Path("results/midne"),
     seed: NoSeed = 0,
     force: Force = False,
@@ -271,6 +281,7 @@ def enrich(
     organism: Annotated[str, typer.Option(help="For g:Profiler.")] = "hsapiens",
     url: Annotated[str, typer.Option(help="Of g:Profiler.")] = options.GPROFILER,
     timeout: Annotated[float, typer.Option(help="Seconds to wait for it.")] = options.TIMEOUT,
+    column: Column = None,
     out: Copy = None,
     seed: NoSeed = 0,
     force: Replace = False,
@@ -280,7 +291,9 @@ def enrich(
     with _opened(folder, out, force, quiet, genes, *gmt or ()) as study:
         web = {"gprofiler": True, "organism": organism, "url": url, "timeout": timeout}
         cuts = {"universe": universe, "alpha": alpha, "min_size": min_size, "max_size": max_size}
-        table = study.enrich(genes=genes, gmt=gmt or [], **cuts, **web if gprofiler else {})
+        table = study.enrich(
+            genes=genes, column=column, gmt=gmt or [], **cuts, **web if gprofiler else {}
+        )
         _deliver(table, out, 0 if quiet else _SHOWN)
     _point_to(folder, quiet)
 
@@ -321,7 +334,9 @@ def drugs(
     folder: Folder,
     genes: Annotated[
         list[str],
-        typer.Argument(help="Names; a file of gene and perhaps weight; or minie's result."),
+        typer.Argument(
+            help="Names; a file of them, or of differential expression; or minie's result."
+        ),
     ],
     source: Annotated[
         str | None,
@@ -331,6 +346,7 @@ def drugs(
         float | None, _option("Their lowest score.", "0.5; for pgrn, an FDR of 0.1")
     ] = None,
     permutations: Annotated[int, typer.Option(help="Random sets.")] = options.PERMUTATIONS,
+    column: Column = None,
     out: Copy = None,
     seed: Seed = 0,
     force: Replace = False,
@@ -338,10 +354,16 @@ def drugs(
 ) -> None:
     """Rank the drugs for a set of genes, against random sets of the same degrees."""
     path = Path(genes[0])
-    given = path if len(genes) == 1 and (path.is_file() or (path / "edges.tsv").exists()) else genes
+    is_file = len(genes) == 1 and (path.is_file() or (path / "edges.tsv").exists())
+    given = path if is_file else [name for names in genes for name in names.split(",") if name]
     with _opened(folder, out, force, quiet, given) as study:
         table = study.drugs(
-            genes=given, source=source, threshold=threshold, permutations=permutations, seed=seed
+            genes=given,
+            source=source,
+            threshold=threshold,
+            permutations=permutations,
+            column=column,
+            seed=seed,
         )
         _deliver(table, out, _SHOWN)
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from omicnets.errors import require_seed
+from omicnets.io.files import PathLike
 from omicnets.io.folders import ResultFolder
 from omicnets.io.identity import fingerprint
 from omicnets.io.results import write_table, write_text
-from omicnets.io.rows import PathLike
 
 MODULES, GENES_A_MODULE, PATIENTS, ARMS = 12, 40, 200, 16
 PROJECT = """\

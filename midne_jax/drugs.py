@@ -14,9 +14,10 @@ from midne_jax.multiplex import Multiplex
 from midne_jax.options import PERMUTATIONS
 from midne_jax.walks import Walk
 from omicnets.errors import InputError, require_seed, require_whole_number
-from omicnets.io.name_lists import read_weighted_names
+from omicnets.io.edges import is_edge_list
+from omicnets.io.name_lists import read_signature
 from omicnets.io.records import finished_run
-from omicnets.io.rows import read_rows
+from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.names import match_names
 from omicnets.network import EDGES_FILE, Network, NetworkSource
 from omicnets.notes import counted, keep_notes, note
@@ -35,6 +36,7 @@ def rank_drugs(
     source: str | None = None,
     threshold: float | None = None,
     permutations: int = PERMUTATIONS,
+    column: ColumnRoles = None,
     seed: int = 0,
     quiet: bool = False,
 ) -> pd.DataFrame:
@@ -46,12 +48,15 @@ def rank_drugs(
         Any walk of a network with drugs.
     genes
         Names, weights by name, or a table of `gene` and perhaps `weight`. Weights count by size.
+        A table of differential expression gives its significant genes, with their log fold changes.
         Or a result of minie, or its `edges.tsv`, for the targets of its perturbation.
     source, threshold
         In such a network: the regulator whose targets to take, and their lowest score. By default
         that is 0.5 for minie, and pgrn's targets need a false discovery rate of 10%.
     permutations
         The random sets. Each gene is replaced by one of about its degree, which takes its weight.
+    column
+        The roles of columns whose titles do not tell them, such as `{"weight": "stat"}`.
 
     Returns
     -------
@@ -65,7 +70,8 @@ def rank_drugs(
         raise InputError("The network has no drugs. Walk again with --drugs.")
     with keep_notes(quiet=quiet):
         origin = str(genes) if isinstance(genes, str | os.PathLike) else "The set"
-        weights = abs(_read_set(genes, source, threshold))
+        with assigning(column):
+            weights = abs(_read_set(genes, multiplex.genes, source, threshold))
         spelling = match_names(weights.index, multiplex.genes, what="genes", origin=origin)
         weights = weights.groupby(spelling).mean().loc[lambda sizes: sizes > 0]
         if weights.empty:
@@ -93,12 +99,11 @@ def rank_drugs(
     return table
 
 
-def _read_set(genes: Any, source: str | None, threshold: float | None) -> pd.Series:
-    genes, header = Network.file_of(genes), list[Any]()
-    if isinstance(genes, str | os.PathLike | pd.DataFrame):
-        header = list(genes) if isinstance(genes, pd.DataFrame) else next(read_rows(genes)).cells
-    is_edge_list = {"source", "target"} <= {str(title).strip().casefold() for title in header}
-    if is_edge_list or isinstance(getattr(genes, "network", genes), Network):
+def _read_set(
+    genes: Any, known: list[str], source: str | None, threshold: float | None
+) -> pd.Series:
+    genes = Network.file_of(genes)
+    if is_edge_list(genes) or isinstance(getattr(genes, "network", genes), Network):
         network = Network.of(genes)
         if threshold is None and "fdr" not in network.edges and _is_from_pgrn(genes, network):
             raise InputError(
@@ -110,7 +115,7 @@ def _read_set(genes: Any, source: str | None, threshold: float | None) -> pd.Ser
         return targets
     if source is not None:
         raise InputError("--source picks targets from a network. Give its edges.tsv, or drop it.")
-    return read_weighted_names(genes)
+    return read_signature(genes, known)
 
 
 def _is_from_pgrn(source: Any, network: Network) -> bool:

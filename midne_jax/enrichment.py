@@ -18,8 +18,8 @@ from omicnets.errors import (
     require_number,
     require_whole_number,
 )
+from omicnets.io.files import PathLike
 from omicnets.io.gene_sets import read_gene_sets
-from omicnets.io.rows import PathLike
 from omicnets.names import match_names, pair_names
 from omicnets.notes import keep_notes, note, warn
 from omicnets.stats import false_discovery_rates

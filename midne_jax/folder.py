@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from omicnets.io.files import PathLike
 from omicnets.io.folders import ResultFolder
 from omicnets.io.records import read_record
-from omicnets.io.rows import PathLike
 
 SCORES, WALK, MATRIX, MATRIX_NODES = "scores.tsv", "walk.npz", "matrix.npy", "matrix_nodes.tsv"
 REPORT = "report.html"

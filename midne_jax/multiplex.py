@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from midne_jax.drug_targets import read_drug_targets
 from omicnets.errors import InputError, listing
 from omicnets.io.edges import EdgeList
-from omicnets.io.tables import TableSource, load_table
+from omicnets.io.tables import TableSource
 from omicnets.names import match_name, pair_names, warn_of_dates, with_near_matches
 from omicnets.network import Network, NetworkSource
 from omicnets.notes import counted, note, warn
@@ -120,14 +121,12 @@ def _read_edges(source: NetworkSource, role: str, directed: bool) -> _Edges:
     """Read an edge list. A weight counts by its size; self-loops and weights of 0 are dropped."""
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         source = Network.of(source).edges
-    given = EdgeList(Network.file_of(source), role)
-    are_shares = None not in map(given.table.find, ("share", "p_value"))
-    weights = given.values(*["share"] * are_shares, "weight", "score", "edgeweight", "importance")
-    edges = pd.DataFrame({"source": given.sources, "target": given.targets})
+    given = EdgeList(Network.file_of(source), role, prefer="weight")
+    are_shares = None not in map(given.table.find, ("share", "p_value")) and not given.is_assigned
+    edges, weights = given.pairs(), given.values("share") if are_shares else given.strengths()
     edges["weight"] = 1.0 if weights is None else weights
-    if None not in (given.table.find("score"), kinds := given.table.find("kind")):
-        # An inferred network lists every candidate, and most are no edges.
-        edges = edges[(np.array(given.table.text(kinds)) == "gene") & (edges["weight"] > 0)]  # type: ignore[arg-type]
+    if given.is_inferred:  # most of its candidates are no edges
+        edges = edges[(given.kinds() == "gene") & (edges["weight"] > 0)]
         edges = edges.sort_values(["weight", "source"], ascending=[False, True])
         edges, directed = edges.groupby("target").head(_BEST_REGULATORS), True
         note(f"{given.origin}: kept each gene's best {_BEST_REGULATORS} regulators.")
@@ -152,7 +151,7 @@ def _gene_names(layers: Mapping[str, _Edges]) -> tuple[list[str], dict[str, dict
             own: known for own, known in pairs.items() if own != known and rivals[known] == 1
         }
         if recased := len(spellings[name]):
-            note(f"Layer {name}: matched {counted(recased, 'gene')} by ignoring case.")
+            note(f"Layer {name}: matched {counted(recased, 'gene')} by ignoring case or versions.")
         pooled[name] = {spellings[name].get(gene, gene) for gene in edges.names}
         genes |= pooled[name]
     for name, own in pooled.items() if len(pooled) > 1 else []:
@@ -169,21 +168,18 @@ def _gene_names(layers: Mapping[str, _Edges]) -> tuple[list[str], dict[str, dict
 def _read_drugs(
     source: TableSource, side: TableSource, genes: list[str]
 ) -> tuple[list[str], sparse.csr_array, sparse.csr_array]:
-    table = load_table(source, "drugs")
-    remedy = "Give it a header with 'gene' and 'drug'."
-    named, drugs = (
-        np.array(table.text(table.require(title, remedy)), object) for title in ("gene", "drug")
-    )
+    origin = "The drugs table" if isinstance(source, pd.DataFrame) else str(source)
+    named, drugs = read_drug_targets(source).to_numpy(dtype=object).T
     spelling = pair_names(named, genes)
     if not spelling:
         raise InputError(
-            f"{table.origin}: none of its genes is in a layer: "
+            f"{origin}: none of its genes is in a layer: "
             f"{with_near_matches(list(dict.fromkeys(named)), genes, 3)}. "
             "Name them as the layers do."
         )
     joins = np.array([gene in spelling for gene in named])
     (note if 2 * len(spelling) >= len(set(named)) else warn)(
-        f"{table.origin}: {len(spelling):,} of its {len(set(named)):,} genes are in a layer, and "
+        f"{origin}: {len(spelling):,} of its {len(set(named)):,} genes are in a layer, and "
         f"they bring {len(set(drugs[joins])):,} of its {len(set(drugs)):,} drugs."
     )
     names, network, recased = sorted(set(drugs[joins])), None, {}

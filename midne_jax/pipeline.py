@@ -10,10 +10,10 @@ from midne_jax.project_file import STEPS, Project, read_project
 from midne_jax.stages import Stage, Stages
 from midne_jax.study import Study
 from omicnets.errors import InputError
+from omicnets.io.files import PathLike
 from omicnets.io.inputs import protecting
 from omicnets.io.locks import locked
 from omicnets.io.records import LAYERS, STAGES
-from omicnets.io.rows import PathLike
 from omicnets.notes import keep_notes
 
 

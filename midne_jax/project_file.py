@@ -10,7 +10,7 @@ from typing import Any
 
 import midne_jax
 from omicnets.errors import InputError, listing, require_seed
-from omicnets.io.rows import PathLike, open_text, reading
+from omicnets.io.files import PathLike, open_text, reading
 from omicnets.names import with_near_matches
 from omicnets.network import Network
 
@@ -51,8 +51,8 @@ def _paths_in(value: Any) -> Iterator[Path]:
 
 def read_project(path: PathLike, *, out: PathLike | None, seed: int | None) -> Project:
     """Read a project file, whose paths are relative to its own folder."""
-    with reading(path):
-        tables = tomllib.loads(open_text(path).read())
+    with reading(path), open_text(path) as text:
+        tables = tomllib.loads(text.read())
     _require_known(tables, ["out", "seed", "layer", "walk", *STEPS], str(path))
     folder, seed = Path(path).parent, require_seed(tables.get("seed", 0) if seed is None else seed)
 
@@ -72,7 +72,7 @@ def read_project(path: PathLike, *, out: PathLike | None, seed: int | None) -> P
         "embed": (midne_jax.embed,),
         "project": (midne_jax.project, "on"),
         "cluster": (midne_jax.cluster, "on"),
-        "enrich": (midne_jax.enrich, "genes"),
+        "enrich": (midne_jax.enrich, "genes", "column"),
         "drugs": (midne_jax.rank_drugs,),
     }
     steps = {
@@ -129,7 +129,7 @@ def _keywords(
             and not isinstance(value, bool)
         ):
             raise InputError(f"{origin}: {key} is {value!r}. Write true or false, without quotes.")
-        if key == "layer":
+        if key == "layer" and key in more:
             given[key] = {
                 name: Network.file_of(_file(each, origin, folder))
                 for name, each in _table(value, f"{origin} layer").items()

@@ -15,12 +15,13 @@ from midne_jax.folder import REPORT, STEP_FILES, read_walk_record, resting_on
 from midne_jax.options import DIMENSIONS, EPOCHS, Points
 from midne_jax.walks import Walk
 from omicnets.errors import InputError, listing, require_choice
+from omicnets.io.files import PathLike, reading
 from omicnets.io.folders import ResultFolder
 from omicnets.io.inputs import describe_inputs
 from omicnets.io.locks import locked
 from omicnets.io.name_lists import select_names
 from omicnets.io.results import write_table, write_text
-from omicnets.io.rows import PathLike, reading
+from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.network import Network
 from omicnets.notes import keep_notes, note
 
@@ -114,11 +115,16 @@ class Study:
         )
 
     def enrich(
-        self, *, genes: PathLike | Sequence[str] | None = None, **options: Any
+        self,
+        *,
+        genes: PathLike | Sequence[str] | None = None,
+        column: ColumnRoles = None,
+        **options: Any,
     ) -> pd.DataFrame:
         """Enrich the clusters, or else one list of `genes`, among the network's genes."""
         background = self.walk.multiplex.genes
-        listed = None if genes is None else select_names(genes, background, "genes")
+        with keep_notes(quiet=self.quiet), assigning(column):
+            listed = None if genes is None else select_names(genes, background, "genes")
 
         def compute() -> pd.DataFrame:
             groups = self.read("clusters")["cluster"] if listed is None else {"list": listed}
@@ -237,6 +243,8 @@ def _plain(value: object) -> object:
         return describe_inputs({"": value})[""]
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if isinstance(value, dict) and all(isinstance(item, str) for item in value.values()):
+        return value
     if isinstance(value, np.generic):
         return value.item()
     return value if value is None or isinstance(value, str | int | float) else "given in Python"

@@ -18,12 +18,13 @@ from midne_jax.multiplex import Multiplex, read_multiplex
 from midne_jax.options import MAX_SCORES, TOP, Aggregate, Coupling, Preset, choose_steps
 from midne_jax.walks import Walk
 from omicnets.errors import InputError, require_whole_number
+from omicnets.io.files import PathLike
 from omicnets.io.identity import fingerprint
 from omicnets.io.inputs import describe_inputs
 from omicnets.io.locks import locked
 from omicnets.io.name_lists import select_names
 from omicnets.io.results import write_table
-from omicnets.io.rows import PathLike
+from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
 from omicnets.network import Network, NetworkSource
 from omicnets.notes import counted, keep_notes, note
@@ -48,6 +49,7 @@ def walk(
     aggregate: Aggregate | None = None,
     top: int = TOP,
     matrix: bool = False,
+    column: ColumnRoles = None,
     out: PathLike | None = None,
     force: bool = False,
     quiet: bool = False,
@@ -83,6 +85,8 @@ def walk(
         The nodes to keep for each seed. 0 keeps all, the seed too.
     matrix
         Also write every score to `matrix.npy` in `out`, a block of seeds at a time.
+    column
+        The roles of columns whose titles do not tell them, such as `{"weight": "stat"}`.
     out, force
         A folder to save the result in, and whether it may replace another run.
     quiet
@@ -119,7 +123,10 @@ def walk(
     sources |= {"drugs": drugs, "drug_side": None if named_side else Network.file_of(side)}
 
     with keep_notes(quiet=quiet) as notes, ExitStack() as alone, ExitStack() as writing:
-        multiplex = read_multiplex(layers, directed=_names(directed), drugs=drugs, drug_side=side)
+        with assigning(column):
+            multiplex = read_multiplex(
+                layers, directed=_names(directed), drugs=drugs, drug_side=side
+            )
         seeds = _seeds(multiplex, _names(start), top)
         settings = {"preset": preset, **asdict(steps), "top": top}
         settings |= {

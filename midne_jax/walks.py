@@ -15,8 +15,8 @@ from midne_jax.folder import SCORES, WALK, read_walk_record
 from midne_jax.multiplex import Multiplex
 from midne_jax.options import Steps
 from omicnets.errors import InputError, require_whole_number
+from omicnets.io.files import PathLike, reading
 from omicnets.io.results import write_table
-from omicnets.io.rows import PathLike, reading
 from omicnets.report.page import render_summary
 from omicnets.stats import significant
 

@@ -62,7 +62,8 @@ def prepare(
     bulk: Bulk = False,
     genes: Annotated[int, typer.Option(help="Genes to choose.")] = defaults.DYNAMIC_GENES,
     keep: Annotated[
-        list[str] | None, typer.Option(metavar="GENE", help="Model it in any case. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="GENES", help="Model them in any case: A,B or a file. Repeatable."),
     ] = None,
     rank_by: Annotated[
         Literal["change", "variance"] | None,
@@ -74,6 +75,10 @@ def prepare(
     gene_ids: GeneIds = None,
     scale: commands.Scale = None,
     features_in: commands.FeaturesIn = None,
+    layer: commands.Layer = None,
+    genome: commands.Genome = None,
+    merge_repeats: commands.MergeRepeats = None,
+    column: commands.Column = None,
     preset: Annotated[
         Preset, typer.Option(help="paper: one set of limits for all the cell types of a sample.")
     ] = "default",
@@ -136,6 +141,10 @@ def infer(
     genes: commands.Genes = None,
     scale: commands.Scale = None,
     features_in: commands.FeaturesIn = None,
+    layer: commands.Layer = None,
+    genome: commands.Genome = None,
+    merge_repeats: commands.MergeRepeats = None,
+    column: commands.Column = None,
     preset: Annotated[
         Preset, typer.Option(help="paper: the paper's model and moves, with its own defaults.")
     ] = "default",

@@ -20,9 +20,9 @@ from minie_jax.planning import Run
 from minie_jax.resources import Resources, share_cards
 from minie_jax.running import carry_out
 from omicnets.errors import InputError, require_extra, require_whole_number
+from omicnets.io.files import PathLike
 from omicnets.io.matrices import MatrixSource
 from omicnets.io.records import LOGS, SHARDS
-from omicnets.io.rows import PathLike
 from omicnets.runtime import require_gpus
 
 _MOST_REQUEUES = 50

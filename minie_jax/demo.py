@@ -5,7 +5,7 @@ from minie_jax.inference import plan
 from minie_jax.result import Result
 from minie_jax.running import carry_out
 from minie_jax.simulate.motif import simulate_motif
-from omicnets.io.rows import PathLike
+from omicnets.io.files import PathLike
 from omicnets.metrics import Scores, score
 
 

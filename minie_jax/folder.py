@@ -8,9 +8,9 @@ from minie_jax.chains.checkpoint import Checkpoint
 from minie_jax.chains.model import Model
 from minie_jax.planning import Run
 from omicnets.errors import InputError
+from omicnets.io.files import PathLike
 from omicnets.io.folders import ResultFolder
 from omicnets.io.records import holder
-from omicnets.io.rows import PathLike
 from omicnets.network import EDGES_FILE
 
 CHECKPOINT, STUDY = "checkpoint.npz", "study.npz"

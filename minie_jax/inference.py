@@ -13,10 +13,11 @@ from minie_jax.problem.knowledge import Knockouts
 from minie_jax.result import Result
 from minie_jax.running import carry_out
 from minie_jax.samplers.custom import Move
-from omicnets.design import Axis
+from omicnets.io.files import PathLike
 from omicnets.io.matrices import MatrixSource
+from omicnets.io.matrix import Axis, Merging
 from omicnets.io.name_lists import NameSource
-from omicnets.io.rows import PathLike
+from omicnets.io.roles import ColumnRoles
 from omicnets.io.tables import TableSource
 from omicnets.network import NetworkSource
 from omicnets.preprocess.scale import Scale
@@ -41,6 +42,10 @@ def infer(
     genes: NameSource | None = None,
     scale: Scale | None = None,
     features_in: Axis | None = None,
+    layer: str | None = None,
+    genome: str | None = None,
+    merge_repeats: Merging | None = None,
+    column: ColumnRoles = None,
     preset: Preset = "default",
     cofluctuation: bool | None = None,
     branches: bool | None = None,
@@ -65,7 +70,7 @@ def infer(
     Parameters
     ----------
     data
-        Expression: an AnnData, a data frame, or an h5ad, 10x folder or h5, CSV, TSV or xlsx.
+        Expression: an AnnData, a data frame, or an h5ad, zarr, loom, 10x matrix, CSV, TSV or xlsx.
     obs
         The sample sheet, joined on its first column or index. An AnnData brings its own.
     time, condition
@@ -95,7 +100,13 @@ def infer(
     scale
         `counts`, `log` or `as-is`. By default counts are recognised, normalised and logged.
     features_in
-        `rows` or `columns`: where a table has its genes, should the samples' names not tell.
+        `rows` or `columns`: where a table has its genes, should the names not tell.
+    layer, genome
+        An AnnData's layer, or `raw`; and one of a 10x matrix's several genomes.
+    merge_repeats
+        `sum` or `mean`, for features that share a name.
+    column
+        The roles of columns whose titles do not tell them, such as `{"annotation": "Notes"}`.
     preset
         `paper` has the paper's model and moves. A preset sets the next five options and `warmup`,
         unless they are given.

@@ -12,8 +12,8 @@ from minie_jax.planning import Run
 from minie_jax.problem.assemble import assemble
 from minie_jax.result import Result
 from omicnets.errors import InputError, listing
+from omicnets.io.files import PathLike
 from omicnets.io.records import read_record
-from omicnets.io.rows import PathLike
 from omicnets.notes import counted, keep_notes, note
 
 

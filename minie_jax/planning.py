@@ -19,12 +19,14 @@ from omicnets.errors import InputError, require_seed, require_whole_number
 from omicnets.io.archives import read_archive, write_archive
 from omicnets.io.identity import fingerprint
 from omicnets.io.inputs import describe_inputs, files_read
+from omicnets.io.roles import assigning
 from omicnets.io.sizes import require_memory
 from omicnets.network import Network
 from omicnets.notes import Note, keep_notes
 from omicnets.timecourse import load_time_course
 
-_COURSE = ("obs", "time", "condition", "pseudotime", "genes", "scale", "features_in")
+_COURSE = ["obs", "time", "condition", "pseudotime", "genes", "scale", "features_in"]
+_COURSE += ["layer", "genome", "merge_repeats"]
 _FILES = ["obs", "pseudotime", "metabolites", "reactions", "metabolite_ids", "gene_ids"]
 _FILES += ["regulators", "prior", "genes"]
 _BYTES_AN_ENTRY = 50  # of a chain's summaries and state, for each edge and each cell
@@ -91,7 +93,7 @@ def plan_run(given: Mapping[str, Any]) -> Run:
     schedule = _schedule(given, options)
     if given["moves"] and options.sampler != "collapsed":
         raise InputError("Moves of your own join the default sampler's. Drop the preset.")
-    with keep_notes(quiet=given["quiet"]) as notes:
+    with keep_notes(quiet=given["quiet"]) as notes, assigning(given["column"]):
         study = _read_study(given, options)
     course, knockouts = study.course, study.knockouts
     slots = study.candidates.pinned(options.max_parents).shape[1]
@@ -149,12 +151,14 @@ def _read_study(given: Mapping[str, Any], options: Options) -> Study:
     layout = lay_out(course, options, bulk=given["bulk"])
     measured = links = matches = None
     if given["metabolites"] is not None:
-        measured = read_metabolites(given["metabolites"], course)
+        measured = read_metabolites(given["metabolites"], course, given["merge_repeats"])
     names = [] if measured is None else measured.names
     candidates = choose_candidates(course, names, given["regulators"], given["prior"], options)
     if reactions is not None:
         others = course.other_genes.drop(columns=names, errors="ignore")
-        links, matches = read_reactions(reactions, [*course.genes, *others], names, **ids)
+        links, matches = read_reactions(
+            reactions, [*course.genes, *others], names, **ids, aliases=course.aliases
+        )
         course = replace(course, other_genes=others.loc[:, others.columns.isin(links["source"])])
     knockouts = read_knockouts(course, given["knockout"] or {})
     return Study(course, layout, candidates, measured, links, matches, knockouts, options)

@@ -16,9 +16,9 @@ from minie_jax.folder import CHECKPOINT, STUDY, RunFolder, final_checkpoint
 from minie_jax.planning import Run
 from minie_jax.problem.assemble import Problem, assemble
 from omicnets.errors import listing
+from omicnets.io.files import PathLike
 from omicnets.io.records import read_record
 from omicnets.io.results import write_table, write_text
-from omicnets.io.rows import PathLike
 from omicnets.network import EDGES_FILE, Network
 from omicnets.notes import Note, counted, note
 from omicnets.report.page import render_summary

@@ -11,7 +11,7 @@ from minie_jax.problem.assemble import assemble
 from minie_jax.result import Result
 from minie_jax.versioning import MODEL_VERSION
 from omicnets.errors import InputError
-from omicnets.io.rows import PathLike
+from omicnets.io.files import PathLike
 from omicnets.notes import keep_notes, note
 from omicnets.runtime import describe_device, require_granted_gpus
 

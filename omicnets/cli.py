@@ -8,6 +8,7 @@ import typer
 
 import omicnets
 from omicnets.commands import (
+    Column,
     NoSeed,
     Quiet,
     Replace,
@@ -32,6 +33,7 @@ def score(
     out: Annotated[
         Path | None, typer.Option(help="Also write the scores to this JSON file.")
     ] = None,
+    column: Column = None,
     seed: NoSeed = 0,
     force: Replace = False,
     quiet: Quiet = False,
@@ -44,7 +46,9 @@ def score(
         if out:
             networks = map(omicnets.Network.file_of, [edges, truth])
             require_new_file(out, [*networks, sources, targets], force=force)
-        scores = omicnets.score(edges, truth, sources=sources, targets=targets, quiet=quiet)
+        scores = omicnets.score(
+            edges, truth, sources=sources, targets=targets, column=column, quiet=quiet
+        )
         if out:
             write_text(out, as_json(asdict(scores)))
     print_scores(scores)
@@ -60,6 +64,7 @@ def compare(
     errors: Annotated[float, typer.Option(help="Errors by which an edge must differ.")] = 3.0,
     least_difference: Annotated[float, typer.Option(help="And by how much at least.")] = 0.1,
     out: Annotated[Path | None, file_option("Write the edges that differ to this file.")] = None,
+    column: Column = None,
     seed: NoSeed = 0,
     force: Replace = False,
     quiet: Quiet = False,
@@ -72,7 +77,7 @@ def compare(
         if out:
             require_new_file(out, map(omicnets.Network.file_of, [first, second]), force=force)
         cuts = {"errors": errors, "least_difference": least_difference}
-        found = omicnets.compare(first, second, top=top, **cuts, quiet=quiet)
+        found = omicnets.compare(first, second, top=top, **cuts, column=column, quiet=quiet)
         if out and found.differing is None:
             raise omicnets.InputError("Only edges with errors, as minie's, can differ. Drop --out.")
         if out:
@@ -91,10 +96,13 @@ def export(
     ] = None,
     threshold: Annotated[float | None, typer.Option(help="The lowest score to keep.")] = None,
     top: Annotated[int | None, typer.Option(help="The most edges to keep.")] = None,
+    column: Column = None,
     seed: NoSeed = 0,
     force: Replace = False,
     quiet: Quiet = False,
 ) -> None:
     """Write a network as GraphML or SIF for Cytoscape, or as a matrix of scores."""
     with exit_on_bad_input():
-        omicnets.export(edges, out, to=to, threshold=threshold, top=top, force=force, quiet=quiet)
+        omicnets.export(
+            edges, out, to=to, threshold=threshold, top=top, column=column, force=force, quiet=quiet
+        )

@@ -40,11 +40,13 @@ def file_option(text: str) -> typer.models.OptionInfo:
     return typer.Option(help=text, metavar="FILE")
 
 
-Matrix = Annotated[Path, typer.Argument(help="Expression: h5ad, 10x, CSV, TSV or xlsx.")]
+Matrix = Annotated[
+    Path, typer.Argument(help="Expression: h5ad, zarr, loom, 10x, CSV, TSV or xlsx.")
+]
 Obs = Annotated[Path | None, file_option("The sample sheet, joined on its first column.")]
 Time = Annotated[str | None, typer.Option(help="Its column of times.  [default: time]")]
 Condition = Annotated[
-    str | None, typer.Option(help="Its column of time series.  [default: condition]")
+    str | None, typer.Option(help="Its column of time series, or none.  [default: condition]")
 ]
 Regulators = Annotated[Path | None, file_option("The only genes that may regulate.")]
 Genes = Annotated[Path | None, file_option("The genes to model, if not all.")]
@@ -54,7 +56,24 @@ Scale = Annotated[
 ]
 FeaturesIn = Annotated[
     Literal["rows", "columns"] | None,
-    typer.Option(help="Where the genes are, should the samples' names not tell."),
+    typer.Option(help="Where the genes are, should the names not tell."),
+]
+Layer = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="An AnnData's layer, or raw.  [default: X, or the counts]"),
+]
+Genome = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The one to read, of a 10x matrix's several.")
+]
+MergeRepeats = Annotated[
+    Literal["sum", "mean"] | None, typer.Option(help="Merge the features that share a name.")
+]
+Column = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="ROLE=TITLE",
+        help="What a table's column is, as in weight=stat or annotation=Notes. Repeatable.",
+    ),
 ]
 
 

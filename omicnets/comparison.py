@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from omicnets.errors import InputError, listing, require_number, require_whole_number
+from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.names import pair_names
-from omicnets.network import Network, NetworkSource
+from omicnets.network import Network, NetworkSource, nodes_of, pair_numbers
 from omicnets.notes import keep_notes, note
 
 ERRORS, LEAST_DIFFERENCE = 3.0, 0.1
@@ -48,6 +49,7 @@ def compare(
     top: int | None = None,
     errors: float = ERRORS,
     least_difference: float = LEAST_DIFFERENCE,
+    column: ColumnRoles = None,
     quiet: bool = False,
 ) -> Comparison:
     """Compare two networks: results, their folders, or edge lists.
@@ -58,20 +60,23 @@ def compare(
         How many of the best edges to compare. By default, as many as there are targets.
     errors, least_difference
         An edge differs if its scores are this many Monte Carlo errors apart, and this far.
+    column
+        The roles of columns whose titles do not tell them, such as `{"weight": "stat"}`.
     """
     errors = require_number("--errors", errors, least=0, most=100)
     least_difference = require_number("--least-difference", least_difference, least=0, most=1)
-    with keep_notes(quiet=quiet):
-        one, other = _on_shared_names(Network.of(first).edges, Network.of(second).edges)
-    both = one.merge(other, "outer", on=_PAIR, suffixes=("_first", "_second"))
+    with keep_notes(quiet=quiet), assigning(column):
+        one, other, nodes = _on_shared_names(Network.of(first).edges, Network.of(second).edges)
+    both = one.join(other, how="outer", lsuffix="_first", rsuffix="_second")
+    sources, targets = (
+        set(pd.unique(end).tolist()) for end in np.divmod(both.index.to_numpy(), len(nodes))
+    )
     most = min(len(one), len(other))
-    top = min(both["target"].nunique(), most) if top is None else top
+    top = min(len(targets), most) if top is None else top
     top = min(require_whole_number("--top", top, least=1), most)
     scores = both[["score_first", "score_second"]].fillna(-np.inf)
-    above, through = (scores.rank(method=end, ascending=False) for end in ("min", "max"))
-    among = ((top - above + 1) / (through - above + 1)).clip(0, 1).to_numpy()
+    among = np.column_stack([_share_among_best(own.to_numpy(), top) for _, own in scores.items()])
     signs = (both["sign_first"] * both["sign_second"])[among.min(axis=1) > 0].loc[lambda s: s != 0]
-    sources, targets = set(both["source"].unique()), set(both["target"].unique())
     return Comparison(
         pairs=len(both),
         top=top,
@@ -80,37 +85,53 @@ def compare(
         rank_agreement=_spearman(scores),
         top_rank_agreement=_spearman(scores[among.max(axis=1) > 0]),
         sign_agreement=float((signs > 0).mean()) if len(signs) else None,
-        differing=_differing(both, errors, least_difference) if "error_first" in both else None,
+        differing=_differing(both, nodes, errors, least_difference),
     )
 
 
-def _on_shared_names(one: pd.DataFrame, other: pd.DataFrame) -> list[pd.DataFrame]:
-    names, others = (
-        {*edges["source"].unique(), *edges["target"].unique()} for edges in (one, other)
-    )
+def _on_shared_names(
+    one: pd.DataFrame, other: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Give each network's numbers by pair, and the names that the pairs are numbered by."""
+    names, others = nodes_of(one), nodes_of(other)
     spelling = pair_names(others, names)
-    other = other.assign(**{end: other[end].map(spelling) for end in _PAIR})
-    shared = set(spelling.values())
-    tables = [edges[edges[_PAIR].isin(shared).all(axis=1)] for edges in (one, other)]
+    if any(own != name for own, name in spelling.items()):
+        other = other.assign(**{end: other[end].map(spelling) for end in _PAIR})
+    shared, tables = sorted(set(spelling.values())), []
+    for edges in (one, other):
+        table = edges.filter(["score", "sign", "error"]).set_axis(pair_numbers(edges, shared))
+        tables.append(table[(table.index >= 0) & ~table.index.duplicated()].sort_index())
     if any(edges.empty for edges in tables):
         raise InputError(
-            f"The networks have no pair of names in common: one has {listing(sorted(names), 3)}, "
-            f"and the other {listing(sorted(others), 3)}. Name their genes alike."
+            f"The networks have no pair of names in common: one has {listing(names, 3)}, "
+            f"and the other {listing(others, 3)}. Name their genes alike."
         )
     note(f"The networks have {len(names):,} and {len(others):,} names, and share {len(shared):,}.")
-    return [tables[0], tables[1].drop_duplicates(_PAIR)]
+    return tables[0], tables[1], shared
+
+
+def _share_among_best(scores: np.ndarray, top: int) -> np.ndarray:
+    cut = np.partition(scores, -top)[-top]
+    above, tied = scores > cut, scores == cut
+    return above + tied * (top - above.sum()) / tied.sum()
 
 
 def _spearman(scores: pd.DataFrame) -> float | None:
-    if (scores.nunique() < 2).any():
+    if (scores.min() == scores.max()).any():
         return None
     return float(np.corrcoef(scores.rank().to_numpy().T)[0, 1])
 
 
-def _differing(both: pd.DataFrame, errors: float, least: float) -> pd.DataFrame:
-    table = both[[*_PAIR, "score_first", "score_second"]].assign(
+def _differing(
+    both: pd.DataFrame, nodes: list[str], errors: float, least: float
+) -> pd.DataFrame | None:
+    if "error_first" not in both:
+        return None
+    table = both[["score_first", "score_second"]].assign(
         difference=(both["score_second"] - both["score_first"]).round(6),
         error=np.hypot(both["error_first"], both["error_second"]).round(6),
     )
     table = table[table["difference"].abs() > np.maximum(errors * table["error"], least)]
-    return table.sort_values("difference", key=lambda d: -d.abs(), kind="stable", ignore_index=True)
+    table = table.sort_values("difference", key=lambda d: -d.abs(), kind="stable")
+    ends = np.array(nodes, dtype=object)[np.array(np.divmod(table.index.to_numpy(), len(nodes)))]
+    return table.reset_index(drop=True).assign(source=ends[0], target=ends[1])[[*_PAIR, *table]]

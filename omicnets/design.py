@@ -2,69 +2,50 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from omicnets.conditions import CONTROLS
 from omicnets.errors import InputError, listing
-from omicnets.io.matrices import Matrix
-from omicnets.io.numbers import is_gap
+from omicnets.io.matrix import Matrix
+from omicnets.io.numbers import TEXT, is_gap
+from omicnets.io.roles import Roles
 from omicnets.io.tables import Table
-from omicnets.names import pair_names, require_unique, with_near_matches
+from omicnets.io.titles import has_role
+from omicnets.names import pair_samples, require_unique
 from omicnets.notes import counted, note, warn
 
-Axis = Literal["rows", "columns"]
-
-ONLY_CONDITION = "all"
-_UNPERTURBED = {"false", "no", "n", "off", "none", "control", "ctrl", "untreated", "vehicle"}
-_UNPERTURBED |= {"dmso", "mock", "wt", "wildtype", "wild type", "wild-type", "healthy"}
+_UNPERTURBED = {"false", "no", "n", "off", "none", *CONTROLS}
+_NO_BRANCH = ("not a branch", "design", "arm", "sample id")
 _NUMBER = r"[-+\N{MINUS SIGN}]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?"
 _FEWEST_A_CODE = 3  # samples, on average, for whole numbers to be taken as labels
 
 
-def with_samples_in_rows(matrix: Matrix, table: Table, features_in: Axis | None) -> Matrix:
-    """Turn a matrix so that its rows are the axis whose names the table lists."""
-    if not matrix.samples_in_rows:
-        ids = table.text(0)
-        in_rows, in_columns = (len(pair_names(axis, ids)) for axis in (matrix.rows, matrix.columns))
-        # With numbers for names, both axes can match: the samples' axis matches best overall.
-        fit_rows = in_rows / (len(matrix.rows) + len(ids) - in_rows)
-        fit_columns = in_columns / (len(matrix.columns) + len(ids) - in_columns)
-        if features_in is None and in_rows and fit_rows == fit_columns:
-            raise InputError(
-                f"{matrix.origin}: both its rows and its columns match {table.origin}. "
-                "Say where the genes are with --features-in rows or --features-in columns."
-            )
-        if features_in is None and not in_rows and not in_columns:
-            raise InputError(
-                f"{table.origin}: the names in its first column ({listing(ids, 3)}) match neither "
-                f"the rows of {matrix.origin} ({listing(matrix.rows, 3)}) nor its columns "
-                f"({listing(matrix.columns, 3)}). Put the samples' names in the first column."
-            )
-        if features_in == "rows" or (features_in is None and fit_columns > fit_rows):
-            matrix = matrix.transposed()
-    return replace(matrix, samples_in_rows=True)
-
-
-def with_roots_in_rows(matrix: Matrix, roots: Sequence[str], features_in: Axis | None) -> Matrix:
-    """Turn a matrix that has no sheet. Its genes are in rows, unless only its rows name a root."""
-    if features_in is None and not matrix.samples_in_rows:
-        in_columns = pair_names(roots, matrix.columns)
-        if not in_columns and not pair_names(roots, matrix.rows):
-            unknown = with_near_matches(roots, [*matrix.rows, *matrix.columns])
-            raise InputError(f"--root: {matrix.origin} has no cell {unknown}. Correct the name.")
-        features_in = "rows" if in_columns else "columns"
-    if not matrix.samples_in_rows and features_in == "rows":
-        matrix = matrix.transposed()
+def join_tables(
+    matrix: Matrix, sheet: Table | None, order: Table | None
+) -> tuple[Matrix, Table | None, Table | None]:
+    """Keep the samples that every table describes, with the tables' rows in the matrix's order."""
+    if order is None and sheet is not None and sheet is matrix.sheet:
+        return matrix, sheet, order  # nothing is joined, so barcodes may repeat across samples
     require_unique(matrix.rows, what="sample", origin=matrix.origin)
-    return replace(matrix, samples_in_rows=True)
+    if not (rows := [join(matrix.rows, t, matrix.origin) for t in (sheet, order) if t is not None]):
+        return matrix, None, None
+    kept = np.flatnonzero(np.min(rows, axis=0) >= 0)
+    if len(kept) < len(matrix.rows):
+        matrix = replace(matrix, values=matrix.values[kept], rows=[matrix.rows[at] for at in kept])
+    return (
+        matrix,
+        None if sheet is None else sheet.take(rows[0][kept]),
+        None if order is None else order.take(rows[-1][kept]),
+    )
 
 
 def join(samples: Sequence[str], table: Table, matrix_origin: str) -> np.ndarray:
     """Give each sample's row in the table, or -1. Stop if most are missing."""
-    require_unique(table.text(0), what="sample", origin=table.origin)
-    rows = table.rows_of(samples)
+    require_unique(ids := table.text(0), what="sample", origin=table.origin)
+    row_of, pairs = {name: row for row, name in enumerate(ids)}, pair_samples(samples, ids)
+    rows = np.array([row_of[pairs[name]] if name in pairs else -1 for name in samples])
     if missing := [name for name, row in zip(samples, rows, strict=True) if row < 0]:
         fault = (
             f"{table.origin} lacks {len(missing):,} of the {len(samples):,} samples of "
@@ -76,18 +57,6 @@ def join(samples: Sequence[str], table: Table, matrix_origin: str) -> np.ndarray
     if unused := len(table) - int((rows >= 0).sum()):
         note(f"{table.origin}: {unused:,} of its rows have no sample in {matrix_origin}.")
     return rows
-
-
-def read_conditions(table: Table, column: int) -> np.ndarray:
-    """Read the name of each row's condition."""
-    labels = table.text(column)
-    distinct = pd.Series(sorted(set(labels)))
-    if (alike := distinct.str.casefold().duplicated(keep=False)).any():
-        raise InputError(
-            f"{table.origin}: the conditions {listing(map(repr, distinct[alike]))} differ only in "
-            "case. Spell them alike if they are one, or rename them if they are not."
-        )
-    return np.array(labels, dtype=object)
 
 
 def read_perturbation(table: Table, column: int) -> np.ndarray:
@@ -114,11 +83,29 @@ def read_perturbation(table: Table, column: int) -> np.ndarray:
 
 def read_pseudotime(table: Table) -> tuple[list[str], np.ndarray]:
     """Read the branches' names, and each cell's pseudotime on each: NaN where it is off."""
-    if len(table.header) < 2:
-        raise InputError(f"{table.origin} needs the cells' names, then a column for each branch.")
-    branches = table.header[1:]
+    roles = Roles(table)
+    roles.use([0])
+    others = [at for at in roles.free() if not has_role(table.header[at], "not a branch")]
+    columns = (
+        roles.assigned("pseudotime")
+        or [at for at in others if has_role(table.header[at], "pseudotime")]
+        or [
+            at
+            for at in others
+            if table.kind(at) != TEXT and not has_role(table.header[at], *_NO_BRANCH)
+        ]
+        or roles.free() * (len(roles.free()) == 1)
+    )
+    if not columns:
+        raise InputError(
+            f"{table.origin} needs the cells' names, then a column of pseudotime for each branch. "
+            "If it has one, name it with --column pseudotime=TITLE."
+        )
+    roles.use(columns)
+    roles.say()
+    branches = [table.header[at] for at in columns]
     require_unique(branches, what="branch", origin=table.origin)
-    values = table.numbers(range(1, len(table.header)))
+    values = table.numbers(columns)
     return branches, np.where(np.isfinite(values), values, np.nan)
 
 

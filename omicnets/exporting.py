@@ -10,9 +10,10 @@ from typing import Literal, get_args
 import pandas as pd
 
 from omicnets.errors import InputError, require_choice, require_number, require_whole_number
+from omicnets.io.files import PathLike
 from omicnets.io.inputs import require_new_file
 from omicnets.io.results import write_text
-from omicnets.io.rows import PathLike
+from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.spreadsheets import write_spreadsheet
 from omicnets.network import Network, NetworkSource
 from omicnets.notes import counted, keep_notes, note
@@ -37,6 +38,7 @@ def export(
     to: Format | None = None,
     threshold: float | None = None,
     top: int | None = None,
+    column: ColumnRoles = None,
     force: bool = False,
     quiet: bool = False,
 ) -> None:
@@ -49,12 +51,15 @@ def export(
         by targets, in TSV, CSV or xlsx. By default, what the file's name says.
     threshold, top
         Keep the edges that score at least this, and no more than so many.
+    column
+        The roles of columns whose titles do not tell them, such as `{"weight": "stat"}`.
     """
     require_choice("--to", to, get_args(Format))
     if (form := to or _BY_SUFFIX.get(Path(out).suffix.lower()[1:])) is None:
         raise InputError(f"The name {out} gives no format. Add --to graphml, sif or matrix.")
     require_new_file(out, [Network.file_of(network)], force=force)
-    chosen = Network.of(network)
+    with keep_notes(quiet=quiet), assigning(column):
+        chosen = Network.of(network)
     if threshold is not None:
         chosen = chosen.threshold(
             require_number("--threshold", threshold, least=-1e300, most=1e300)

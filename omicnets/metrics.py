@@ -7,9 +7,12 @@ import pandas as pd
 
 from omicnets.errors import InputError, listing
 from omicnets.io.name_lists import NameSource, select_names
+from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.names import match_names
-from omicnets.network import Network, NetworkSource
+from omicnets.network import Network, NetworkSource, nodes_of, pair_numbers
 from omicnets.notes import keep_notes, warn
+
+_PAIR = ["source", "target"]
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ def score(
     *,
     sources: NameSource | None = None,
     targets: NameSource | None = None,
+    column: ColumnRoles = None,
     quiet: bool = False,
 ) -> Scores:
     """Score a ranking against known edges, over all ordered pairs but self-edges.
@@ -77,9 +81,10 @@ def score(
     The pairs run from every node of either network to every node but the metabolites and
     perturbations that are no edge's target. Pairs that `edges` omits tie for last place.
     `sources` and `targets` narrow the pairs, as when the truth covers only some regulators.
+    `column` gives the roles of columns whose titles do not tell them: `{"weight": "stat"}`.
     """
-    with keep_notes(quiet=quiet):
-        ranked, known = Network.of(edges), Network.of(truth)
+    with keep_notes(quiet=quiet), assigning(column):
+        ranked, known = Network.of(edges), Network.of(truth, ranked=False)
         return _score(ranked.edges, known.edges, sources, targets)
 
 
@@ -91,20 +96,24 @@ def _score(
 ) -> Scores:
     if ranked.empty or known.empty:
         raise InputError(f"The {'network' if ranked.empty else 'truth'} has no edges to score.")
-    spelling = match_names(_nodes(known), _nodes(ranked), what="names", origin="The truth")
-    known = known.assign(
-        **{end: [spelling.get(name, name) for name in known[end]] for end in ("source", "target")}
-    ).drop_duplicates(["source", "target"])
-    both = ranked.merge(known, on=["source", "target"], how="outer", suffixes=("", "_true"))
+    own = nodes_of(ranked)
+    spelling = match_names(nodes_of(known), own, what="names", origin="The truth")
+    known = known.assign(**{end: known[end].map(spelling).fillna(known[end]) for end in _PAIR})
+    nodes = sorted({*own, *nodes_of(known)})
+    tables = [
+        edges[["score", "sign"]].set_axis(pair_numbers(edges, nodes)) for edges in (ranked, known)
+    ]
+    both = tables[0].join(tables[1][~tables[1].index.duplicated()], how="outer", rsuffix="_true")
+    names = pd.Index(nodes, dtype=object)
+    source, target = np.divmod(both.index.to_numpy(), len(nodes))
 
-    from_nodes = _nodes(both)
-    inputs = set(ranked["source"][ranked["kind"].isin(["metabolite", "perturbation"])])
-    to_nodes = sorted((set(from_nodes) - inputs) | set(both["target"]))
+    inputs = set(ranked["source"][ranked["kind"].isin(["metabolite", "perturbation"])].unique())
+    from_nodes, to_nodes = nodes, sorted((set(nodes) - inputs) | set(names[pd.unique(target)]))
     if sources is not None:
         from_nodes = select_names(sources, from_nodes, "sources")
     if targets is not None:
         to_nodes = select_names(targets, to_nodes, "targets")
-    both = both[both["source"].isin(from_nodes) & both["target"].isin(to_nodes)]
+    both = both[names.isin(from_nodes)[source] & names.isin(to_nodes)[target]]
     pairs = len(from_nodes) * len(to_nodes) - len(set(from_nodes) & set(to_nodes))
     is_true = both["score_true"].notna().to_numpy()
     if not 0 < is_true.sum() < pairs:
@@ -112,10 +121,11 @@ def _score(
             f"{is_true.sum()} of the {pairs} pairs to score are true edges. Scoring needs both "
             "true and false pairs: check the truth, --sources and --targets."
         )
-    if len(missed := both[both["score"].isna()]):
+    if len(missed := both.index[both["score"].isna()]):
+        ends = [names[end] for end in np.divmod(missed.to_numpy(), len(nodes))]
         warn(
             f"{len(missed):,} true edges are not in the network, and rank last: "
-            f"{listing(missed['source'] + ' -> ' + missed['target'], 3)}. "
+            f"{listing(ends[0] + ' -> ' + ends[1], 3)}. "
             "To score fewer pairs, use --sources and --targets."
         )
     return _summary(both, is_true, pairs)
@@ -136,7 +146,3 @@ def _summary(both: pd.DataFrame, is_true: np.ndarray, pairs: int) -> Scores:
         pairs=pairs,
         true_edges=int(is_true.sum()),
     )
-
-
-def _nodes(edges: pd.DataFrame) -> list[str]:
-    return sorted({*edges["source"].unique(), *edges["target"].unique()})

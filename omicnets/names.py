@@ -3,13 +3,21 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from omicnets.errors import InputError, listing
 from omicnets.notes import note, warn
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(rf"\d\d?[-. ]{_MONTH}|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?", re.I)
+# ENSG00000141510.12, and DepMap's TP53 (7157) or Firehose's TP53|7157.
+_DECORATED = re.compile(r"(ENS[A-Z]*\d{11})\.\d+|(\S+)(?: \(\d+\)|\|\d+)", re.I)
+_AROUND_A_SAMPLE = re.compile(
+    r"^.*[/\\]|^(lfq.|reporter.)?intensity(.corrected.\d+)?.|^ibaq."
+    r"|[-_. ](maxlfq.|razor.)?intensity$|[-_. ]((raw|read|expected).?)?(counts?|tpm|fpkm)$"
+    r"|([-_.]?(aligned|sorted(bycoord)?|\.out|markdup|dedup))*\.([bs]am|cram|raw|d|mzml|cel)$",
+    re.I,
+)
 
 
 def require_unique(names: Sequence[str], *, what: str, origin: str) -> None:
@@ -19,9 +27,10 @@ def require_unique(names: Sequence[str], *, what: str, origin: str) -> None:
         position = list(names).index("") + 1
         raise InputError(f"{origin}: {what} number {position} has no name. Name it or remove it.")
     if repeated := [name for name, count in counts.items() if count > 1]:
+        merge = ", or add --merge-repeats sum or mean" * (what in ("gene", "metabolite"))
         raise InputError(
             f"{origin}: these {what} names are repeated: {listing(repeated)}. "
-            "Rename, merge or remove the repeats."
+            f"Rename or remove the repeats{merge}."
         )
 
 
@@ -33,37 +42,82 @@ def warn_of_dates(names: Iterable[str], origin: str) -> None:
         )
 
 
-def pair_names(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
-    """Map each name to its known spelling: exactly, or else by case where that is unambiguous."""
-    given, exact = dict.fromkeys(names), set(known)
-    folded = {name.casefold(): name for name in exact}
-    rivals = Counter(name.casefold() for name in exact)
-    pairs = {}
-    for name in given:
-        if name in exact:
-            pairs[name] = name
-        elif rivals[name.casefold()] == 1:
-            pairs[name] = folded[name.casefold()]
+def pair_names(
+    names: Iterable[str], known: Iterable[str], aliases: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Map each name to its known spelling, where that is unambiguous.
+
+    A name matches exactly, or else by case, or without an Ensembl version or an appended id,
+    or last through the `aliases`, which map other names to known ones.
+    """
+    given, known = dict.fromkeys(names), set(known)
+    pairs = _paired(given, known, (str.casefold, _bare))
+    if aliases and len(pairs) < len(given):
+        usable = {alias for alias, name in aliases.items() if name in known}
+        others = _paired([n for n in given if n not in pairs], usable, (str.casefold, _bare))
+        pairs |= {name: aliases[alias] for name, alias in others.items()}
     return pairs
 
 
+def pair_samples(samples: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """Pair samples likewise, through the paths, measures and dots that tools add to their names."""
+    pairs = _paired(dict.fromkeys(samples), set(known), (str.casefold, _as_r_spells, _sample_of))
+    claims = Counter(pairs.values())
+    return {own: name for own, name in pairs.items() if claims[name] == 1 or own == name}
+
+
+def _paired(
+    names: Collection[str], known: set[str], keys: Iterable[Callable[[str], str]]
+) -> dict[str, str]:
+    pairs = {name: name for name in names if name in known}
+    for key in keys:
+        if len(pairs) == len(names):
+            break
+        index: dict[str, str | None] = {}
+        for name in known:
+            reduced = key(name)
+            index[reduced] = None if reduced in index else name
+        pairs |= {n: found for n in names if n not in pairs and (found := index.get(key(n)))}
+    return pairs
+
+
+def _bare(name: str) -> str:
+    found = _DECORATED.fullmatch(name)
+    return (found[1] or found[2] if found else name).casefold()
+
+
+def _as_r_spells(sample: str) -> str:
+    return re.sub(r"\W", ".", re.sub(r"^X(?=[\d.])", "", sample)).casefold()
+
+
+def _sample_of(title: str) -> str:
+    return _as_r_spells(_AROUND_A_SAMPLE.sub("", title))
+
+
 def match_names(
-    names: Iterable[str], known: Sequence[str], *, what: str, origin: str
+    names: Iterable[str],
+    known: Sequence[str],
+    *,
+    what: str,
+    origin: str,
+    aliases: Mapping[str, str] | None = None,
 ) -> dict[str, str]:
     """Pair names as `pair_names` does, report the overlap, and refuse to go on with none."""
     given = list(dict.fromkeys(names))
     if not given:
         raise InputError(f"{origin} lists no {what}. Fill it in, or drop the option.")
-    pairs = pair_names(given, known)
+    pairs = pair_names(given, known, aliases)
     unknown = [name for name in given if name not in pairs]
     if not pairs:
         raise InputError(
             f"{origin}: none of its {what} is in the data: {with_near_matches(unknown, known)}. "
             f"Use the data's names, such as {listing(known, 3)}."
         )
-    recased = sum(name != spelling for name, spelling in pairs.items())
+    recased = sum(n != own and n.casefold() == own.casefold() for n, own in pairs.items())
+    by_id = sum(name.casefold() != own.casefold() for name, own in pairs.items())
+    ways = [f"{n:,} {way}" for n, way in [(recased, "by ignoring case"), (by_id, "by id")] if n]
     summary = f"{origin}: {len(pairs):,} of {len(given):,} {what} matched"
-    summary += f" ({recased:,} by ignoring case)." if recased else "."
+    summary += f" ({listing(ways)})." if ways else "."
     if unknown:
         warn(f"{summary} Not found: {with_near_matches(unknown, known)}.")
     else:
@@ -71,9 +125,16 @@ def match_names(
     return pairs
 
 
-def match_name(name: str, known: Sequence[str], *, what: str, origin: str) -> str:
+def match_name(
+    name: str,
+    known: Sequence[str],
+    *,
+    what: str,
+    origin: str,
+    aliases: Mapping[str, str] | None = None,
+) -> str:
     """Find the known spelling of one name that cannot be done without."""
-    if found := pair_names([name], known):
+    if found := pair_names([name], known, aliases):
         return found[name]
     raise InputError(
         f"{origin}: there is no {what} {with_near_matches([name], known)}. "

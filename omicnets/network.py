@@ -11,8 +11,9 @@ import pandas as pd
 
 from omicnets.errors import InputError, listing
 from omicnets.io.edges import EdgeList
+from omicnets.io.files import PathLike
 from omicnets.io.results import as_json, write_table
-from omicnets.io.rows import PathLike
+from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
 from omicnets.names import match_name
 from omicnets.notes import warn
@@ -59,42 +60,50 @@ class Network:
             "sign": sign[rows, columns].astype(int),
             "kind": np.array(list(sources.values()), dtype=object)[columns],
         } | {name: values[rows, columns] for name, values in more.items()}
-        return cls(_best_first(pd.DataFrame(edges)))
+        return cls(_best_first(pd.DataFrame(edges))[0])
 
     @classmethod
-    def load(cls, source: TableSource) -> "Network":
-        """Read an edge list: a file, a result folder or a data frame.
+    def load(
+        cls, source: TableSource, *, column: ColumnRoles = None, ranked: bool = True
+    ) -> "Network":
+        """Read a result folder, an edge list, a matrix, SIF, GraphML or a data frame.
 
         A `weight` gives its size as the score and its sign as the sign, and 0 means no edge.
         With no numbers, every edge scores 1. A repeated edge keeps its best score, and its sign
         unless the repeats disagree. Self-loops are dropped.
+
+        Parameters
+        ----------
+        column
+            The roles of columns whose titles do not tell them, such as `{"weight": "stat"}`.
+        ranked
+            Whether the scores matter. If not, a column of unknown numbers is merely set aside.
         """
-        given = EdgeList(cls.file_of(source), "edges")
-        edges = pd.DataFrame({"source": given.sources, "target": given.targets})
-        scores = given.values("score", "probability", "importance")
-        weights = given.values("weight", "edgeweight") if scores is None else None
-        signs, kinds = given.signs(), given.table.find("kind")
-        edges["score"] = scores if scores is not None else 1.0 if weights is None else abs(weights)
-        edges["sign"] = 0 if signs is None else signs
-        if signs is None and weights is not None and (weights < 0).any():
-            edges["sign"] = np.sign(weights).astype(int)
-        edges["kind"] = "gene" if kinds is None else given.table.text(kinds, allow_blank=True)
+        with assigning(column):
+            given = EdgeList(cls.file_of(source), "edges", ranked=ranked)
+        edges, values, kinds = given.pairs(), given.strengths(), given.kinds()
+        is_weight = values is not None and not given.is_score
+        values = given.significance() if values is None else values
+        edges["score"] = 1.0 if values is None else abs(values) if is_weight else values
+        edges["sign"] = 0 if given.signs is None else given.signs
+        if given.signs is None and is_weight and values is not None and values.min() < 0:
+            edges["sign"] = np.sign(values).astype(int)
+        edges["kind"] = "gene" if kinds is None else kinds
         for name in _DOUBTS:
-            if (values := given.values(name)) is not None:
-                edges[name] = values
-        if weights is not None:
-            edges = edges[weights != 0]
-        if not edges.duplicated(_PAIR).any():
-            return cls(_best_first(edges))
-        by_pair = edges.groupby(_PAIR, sort=False)["sign"]
+            if (doubts := given.values(name)) is not None:
+                edges[name] = doubts
+        edges, pair = _best_first(edges[edges["score"] != 0] if is_weight else edges)
+        if not (repeated := pair.duplicated()).any():
+            return cls(edges)
+        by_pair = edges["sign"].groupby(pair)
         edges = edges.assign(sign=np.sign(by_pair.transform("max") + by_pair.transform("min")))
-        return cls(_best_first(edges).drop_duplicates(_PAIR, ignore_index=True))
+        return cls(edges[~repeated].reset_index(drop=True))
 
     @classmethod
-    def of(cls, source: "NetworkSource") -> "Network":
+    def of(cls, source: "NetworkSource", *, ranked: bool = True) -> "Network":
         """Take a network as it is, from a result, or from where `load` finds one."""
         if isinstance(source, str | os.PathLike | pd.DataFrame):
-            return cls.load(source)
+            return cls.load(source, ranked=ranked)
         return source if isinstance(source, Network) else source.network
 
     @staticmethod
@@ -234,7 +243,24 @@ class HasNetwork(Protocol):
 NetworkSource: TypeAlias = Network | HasNetwork | TableSource
 
 
-def _best_first(edges: pd.DataFrame) -> pd.DataFrame:
-    return edges[edges["source"] != edges["target"]].sort_values(
-        ["score", *_PAIR], ascending=[False, True, True], ignore_index=True
-    )
+def nodes_of(edges: pd.DataFrame) -> list[str]:
+    """Give the names at either end of some edges, sorted."""
+    return sorted({*edges["source"].unique(), *edges["target"].unique()})
+
+
+def pair_numbers(edges: pd.DataFrame, nodes: Sequence[str]) -> np.ndarray:
+    """Give each edge a number, source × nodes + target, which is far quicker to join on.
+
+    An edge with an end that is not among the nodes gets -1.
+    """
+    index = pd.Index(nodes, dtype=object)
+    source, target = (index.get_indexer(edges[end]) for end in _PAIR)
+    return np.where((source < 0) | (target < 0), -1, source * len(nodes) + target)
+
+
+def _best_first(edges: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """Sort by score and then by names, and drop self-loops. Also give the pairs' numbers."""
+    pair = pair_numbers(edges, nodes := nodes_of(edges))
+    order = np.lexsort([pair, -edges["score"].to_numpy()])
+    order = order[pair[order] % (len(nodes) + 1) != 0]
+    return edges.take(order).reset_index(drop=True), pd.Series(pair[order])

@@ -69,6 +69,8 @@ def is_quiet() -> bool:
 
 def note(text: str) -> None:
     """Say what was found or decided."""
+    if (journal := _journal.get()) is not None and Note(text) in journal.notes:
+        return  # as when a file serves twice
     _record(Note(text))
     if not is_quiet():
         console.print(text)

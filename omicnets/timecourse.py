@@ -8,18 +8,23 @@ import numpy as np
 import pandas as pd
 
 from omicnets import design
+from omicnets.conditions import ONLY_CONDITION, POOLED, choose_conditions, read_conditions
 from omicnets.errors import InputError, listing, require_choice
-from omicnets.io.matrices import Matrix, MatrixSource, load_matrix, require_finite
+from omicnets.io.matrices import MatrixSource, load_matrix, require_finite
+from omicnets.io.matrix import Axis, Matrix, Merging, Reading
 from omicnets.io.name_lists import NameSource, select_names
-from omicnets.io.sizes import surely_more_features
-from omicnets.io.tables import Table, TableSource, load_table
+from omicnets.io.roles import ColumnRoles, assigning
+from omicnets.io.sheets import keyed, load_sheet
+from omicnets.io.sizes import FeatureLimit
+from omicnets.io.tables import Table, TableSource
 from omicnets.names import require_unique, warn_of_dates
 from omicnets.notes import note, warn
 from omicnets.preprocess.blocks import column_blocks, dense, group_means
 from omicnets.preprocess.scale import Scale, Scaling, choose_scaling
-from omicnets.times import read_times
+from omicnets.times import read_times, warn_of_codes
 
 MIN_TIMES = 3
+_FEWER_GENES = "Choose the most dynamic with minie prepare, or list the ones to model with --genes."
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class TimeCourse:
     design_columns: tuple[str, str]  # the titles of the time and condition columns
     # If asked for: the means of the genes that are not modelled, by condition and time.
     other_genes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    aliases: dict[str, str] = field(default_factory=dict)  # from the genes' ids to their names
 
     @property
     def conditions(self) -> list[str]:
@@ -85,7 +91,11 @@ def load_time_course(
     perturbations: Sequence[str] = (),
     genes: NameSource | None = None,
     scale: Scale | None = None,
-    features_in: design.Axis | None = None,
+    features_in: Axis | None = None,
+    layer: str | None = None,
+    genome: str | None = None,
+    merge_repeats: Merging | None = None,
+    column: ColumnRoles = None,
     max_genes: int | None = None,
     roots: Sequence[str] | None = None,
     average_others: bool = False,
@@ -95,7 +105,7 @@ def load_time_course(
     Parameters
     ----------
     data
-        An AnnData, a data frame, or the path of an h5ad, 10x folder or h5, CSV, TSV or xlsx.
+        An AnnData, a data frame, or the path of an h5ad, zarr, loom, 10x matrix, CSV, TSV or xlsx.
     obs
         The sample sheet, joined on its first column or index. An AnnData brings its own.
     time, condition
@@ -110,7 +120,13 @@ def load_time_course(
     scale
         What the values are. By default counts are recognised, and anything else is left as it is.
     features_in
-        The axis of a table that holds the genes, should the samples' names not settle it.
+        The axis of a table that holds the genes, should the names not settle it.
+    layer, genome
+        An AnnData's layer, or `raw`; and one of a 10x matrix's several genomes.
+    merge_repeats
+        `sum` or `mean`, for genes that share a name.
+    column
+        The roles of columns whose titles do not tell them, such as `{"annotation": "Notes"}`.
     max_genes
         The most genes that the method can take.
     roots
@@ -120,45 +136,38 @@ def load_time_course(
         Also keep the course of the genes that `genes` leaves out.
     """
     require_choice("--scale", scale, get_args(Scale))
-    require_choice("--features-in", features_in, get_args(design.Axis))
-    columns = (time or "time", condition or "condition")
-
-    def sample_names() -> list[str]:
-        tables = [t for t in (obs, pseudotime) if t is not None and not isinstance(t, pd.Series)]
-        return [*(roots or ()), *(name for t in tables for name in load_table(t, "obs").text(0))]
-
-    if (
-        max_genes
-        and genes is None
-        and surely_more_features(data, max_genes, features_in, sample_names, columns)
-    ):
-        raise _too_many_genes(str(data), max_genes)
-    matrix = load_matrix(data, "expression", (*columns, *perturbations) if obs is None else columns)
-    sheet = whole_sheet = matrix.sheet if obs is None else load_keyed(obs, "obs", matrix)
-    order = None if pseudotime is None else load_keyed(pseudotime, "pseudotime", matrix)
-    needs_times = order is None and not roots
-    other_clocks = ", or an order of the cells with --pseudotime"
-    other_clocks = other_clocks if roots is None else f", the first cell with --root{other_clocks}"
-    if sheet is None and (needs_times or time or condition or perturbations):
-        raise InputError(
-            f"{matrix.origin} comes with no times or conditions. Give a sample sheet with --obs"
-            f"{other_clocks if needs_times else ''}."
+    columns = (time or "time", *(condition or "condition").split("+"))
+    sheet, order = (
+        None if source is None else load_sheet(source, role)
+        for source, role in [(obs, "obs"), (pseudotime, "pseudotime")]
+    )
+    limit = FeatureLimit(max_genes, _FEWER_GENES) if max_genes else None
+    reading = Reading(
+        *(features_in, layer, genome, merge_repeats),
+        sheets=[table for table in (sheet, order) if table is not None],
+        roots=roots or (),
+        design=(*columns, *perturbations) if obs is None else columns,
+        limit=limit if genes is None else None,
+    )
+    with assigning(column):
+        matrix = load_matrix(data, "expression", reading)
+        sheet = whole_sheet = matrix.sheet if sheet is None else keyed(sheet, matrix.rows)
+        order = None if order is None else keyed(order, matrix.rows)
+        _require_sheet(
+            matrix, sheet, order, roots, is_named=bool(time or condition or perturbations)
         )
-    if sheet is None and order is None:
-        matrix = design.with_roots_in_rows(matrix, roots or (), features_in)
-    else:
-        matrix, sheet, order = join_tables(matrix, sheet, order, features_in)
-    kept = _chosen_genes(matrix, genes, max_genes)
+        matrix, sheet, order = design.join_tables(matrix, sheet, order)
+        kept = _chosen_genes(matrix, genes, limit)
+        branches, ordering = ([], None) if order is None else design.read_pseudotime(order)
     require_finite(matrix)
     scaling = choose_scaling(matrix.values, scale, matrix.origin)
     values = scaling.applied(dense(matrix.values[:, kept]))
 
-    remedy = f"Give the column of times with --time{'' if time else other_clocks}."
-    time = time or ("time" if needs_times else None)
+    remedy = f"Give the column of times with --time{'' if time else _other_clocks(roots)}."
+    time = time or ("time" if order is None and not roots else None)
     course = read_design(
         replace(matrix, sheet=sheet), whole_sheet, time, condition, remedy, perturbations
     )
-    branches, ordering = ([], None) if order is None else design.read_pseudotime(order)
     course = replace(
         course,
         values=values,
@@ -173,7 +182,31 @@ def load_time_course(
     course = _placeable(course, clock.origin)
     if roots is None or order is not None:
         course = _long_enough(course, clock.origin)
+    if course.time is not None and course.time_unit == "":
+        warn_of_codes(course.values, course.time, (sheet or matrix).origin)
     return _in_standard_order(_without_constants(course, matrix.origin))
+
+
+def _other_clocks(roots: Sequence[str] | None) -> str:
+    root = "" if roots is None else ", the first cell with --root"
+    return f"{root}, or an order of the cells with --pseudotime"
+
+
+def _require_sheet(
+    matrix: Matrix,
+    sheet: Table | None,
+    order: Table | None,
+    roots: Sequence[str] | None,
+    *,
+    is_named: bool,
+) -> None:
+    """Insist on a sheet, if one of its columns `is_named` or nothing else orders the cells."""
+    needs_times = order is None and not roots
+    if sheet is None and (needs_times or is_named):
+        raise InputError(
+            f"{matrix.origin} comes with no times or conditions. Give a sample sheet with --obs"
+            f"{_other_clocks(roots) if needs_times else ''}."
+        )
 
 
 def read_design(
@@ -186,15 +219,16 @@ def read_design(
 ) -> TimeCourse:
     """Give a course with no genes yet, from a matrix's own sheet. A column named must exist."""
     sheet, count = matrix.sheet, len(matrix.rows)
-    times, conditions, levels = None, np.full(count, design.ONLY_CONDITION, dtype=object), {}
+    times, conditions, levels = None, np.full(count, ONLY_CONDITION, dtype=object), {}
     if sheet is None and (time or condition):
         raise InputError(f"{matrix.origin} has no times or conditions. Give a sheet with --obs.")
     if sheet is not None:
         if (column := sheet.require(time, remedy) if time else sheet.find("time")) is not None:
             times = read_times(sheet, column)
-        column = sheet.require(condition, "Correct --condition.") if condition else None
-        if (column := column if condition else sheet.find("condition")) is not None:
-            conditions = design.read_conditions(sheet, column)
+        title = choose_conditions(sheet, condition, None if times is None else times.values)
+        if title is not None:
+            conditions = read_conditions(sheet, title, "Correct --condition.")
+        condition = title or (POOLED if condition else None)
         for name in sorted(perturbations):
             column = sheet.require(name, "Correct --perturbation.")
             levels[sheet.header[column]] = design.read_perturbation(sheet, column)
@@ -212,60 +246,26 @@ def read_design(
         set_aside=[],
         sheet=whole_sheet,
         design_columns=(time or "time", condition or "condition"),
+        aliases=matrix.aliases,
     )
 
 
-def load_keyed(source: TableSource | pd.Series, role: str, matrix: Matrix) -> Table:
-    """Open a table whose rows name samples: a frame does so in its index or its first column."""
-    if isinstance(source, pd.Series):
-        return load_table(source.to_frame(source.name or role), role, index_is_id=True)
-    table = load_table(source, role)
-    if isinstance(source, pd.DataFrame):
-        names, firsts = {*matrix.rows, *matrix.columns}, table.text(0, allow_blank=True)
-        if len(set(firsts)) < len(firsts) or names.isdisjoint(firsts):
-            return load_table(source, role, index_is_id=True)
-    return table
-
-
-def join_tables(
-    matrix: Matrix, sheet: Table | None, order: Table | None, features_in: design.Axis | None
-) -> tuple[Matrix, Table | None, Table | None]:
-    """Keep the samples that every table describes, with the tables' rows in the matrix's order."""
-    tables = [table for table in (sheet, order) if table is not None]
-    matrix = design.with_samples_in_rows(matrix, tables[0], features_in)
-    if order is None and sheet is matrix.sheet:
-        return matrix, sheet, order  # nothing is joined, so barcodes may repeat across samples
-    require_unique(matrix.rows, what="sample", origin=matrix.origin)
-    rows = [design.join(matrix.rows, table, matrix.origin) for table in tables]
-    kept = np.flatnonzero(np.min(rows, axis=0) >= 0)
-    if len(kept) < len(matrix.rows):
-        matrix = replace(matrix, values=matrix.values[kept], rows=[matrix.rows[at] for at in kept])
-    return (
-        matrix,
-        None if sheet is None else sheet.take(rows[0][kept]),
-        None if order is None else order.take(rows[-1][kept]),
-    )
-
-
-def _chosen_genes(matrix: Matrix, genes: NameSource | None, limit: int | None) -> np.ndarray:
+def _chosen_genes(
+    matrix: Matrix, genes: NameSource | None, limit: FeatureLimit | None
+) -> np.ndarray:
     """Give the positions of the genes to model, in the order of their names."""
     names = matrix.columns
     chosen = set(
-        (matrix.modelled or names) if genes is None else select_names(genes, names, "genes")
+        (matrix.modelled or names)
+        if genes is None
+        else select_names(genes, names, "genes", matrix.aliases)
     )
     kept = sorted((at for at, name in enumerate(names) if name in chosen), key=names.__getitem__)
     require_unique([name for name in names if name in chosen], what="gene", origin=matrix.origin)
     warn_of_dates((names[at] for at in kept), matrix.origin)
-    if limit is not None and len(kept) > limit:
-        raise _too_many_genes(matrix.origin, limit)
+    if limit is not None:
+        limit.require(len(kept), matrix.origin)
     return np.array(kept, dtype=int)
-
-
-def _too_many_genes(origin: str, limit: int) -> InputError:
-    return InputError(
-        f"{origin} has more genes than the limit of {limit:,}. Choose the most dynamic with "
-        "minie prepare, or list the ones to model with --genes."
-    )
 
 
 def _means_of_others(matrix: Matrix, scaling: Scaling, course: TimeCourse) -> pd.DataFrame:

@@ -40,7 +40,7 @@ def with_regulators_first(
     named = (
         genes
         if regulators is None
-        else select_names(regulators, genes + course.set_aside, "regulators")
+        else select_names(regulators, genes + course.set_aside, "regulators", course.aliases)
     )
     regulates = np.isin(genes, named)
     if not (count := int(regulates.sum())):

@@ -43,6 +43,10 @@ def infer(
     genes: commands.Genes = None,
     scale: commands.Scale = None,
     features_in: commands.FeaturesIn = None,
+    layer: commands.Layer = None,
+    genome: commands.Genome = None,
+    merge_repeats: commands.MergeRepeats = None,
+    column: commands.Column = None,
     preset: Annotated[
         Preset, typer.Option(help="paper: the authors' pipeline, with its own defaults.")
     ] = "default",

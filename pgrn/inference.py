@@ -11,13 +11,14 @@ import jax
 import numpy as np
 import pandas as pd
 
-from omicnets.design import Axis
 from omicnets.errors import InputError, listing, require_seed
+from omicnets.io.files import PathLike
 from omicnets.io.identity import fingerprint
 from omicnets.io.inputs import describe_inputs, files_read
 from omicnets.io.matrices import MatrixSource
+from omicnets.io.matrix import Axis, Merging
 from omicnets.io.name_lists import NameSource
-from omicnets.io.rows import PathLike
+from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
 from omicnets.network import Network
 from omicnets.notes import keep_notes
@@ -53,6 +54,10 @@ def infer(
     genes: NameSource | None = None,
     scale: Scale | None = None,
     features_in: Axis | None = None,
+    layer: str | None = None,
+    genome: str | None = None,
+    merge_repeats: Merging | None = None,
+    column: ColumnRoles = None,
     preset: Preset = "default",
     divergence: Divergence | None = None,
     window: float | None = None,
@@ -76,7 +81,7 @@ def infer(
     Parameters
     ----------
     data
-        Expression: an AnnData, a data frame, or an h5ad, 10x folder or h5, CSV, TSV or xlsx.
+        Expression: an AnnData, a data frame, or an h5ad, zarr, loom, 10x matrix, CSV, TSV or xlsx.
     obs
         The sample sheet, joined on its first column or index. An AnnData brings its own.
     time, condition
@@ -95,7 +100,13 @@ def infer(
     scale
         `counts`, `log` or `as-is`. By default counts are recognised, normalised and logged.
     features_in
-        `rows` or `columns`: where a table has its genes, should the cells' names not tell.
+        `rows` or `columns`: where a table has its genes, should the names not tell.
+    layer, genome
+        An AnnData's layer, or `raw`; and one of a 10x matrix's several genomes.
+    merge_repeats
+        `sum` or `mean`, for features that share a name.
+    column
+        The roles of columns whose titles do not tell them, such as `{"annotation": "Notes"}`.
     preset
         `paper` is the authors' pipeline. A preset sets `pseudotime` and the options from
         `divergence` to `resamples`, unless they are given.
@@ -152,25 +163,27 @@ def infer(
     }
 
     with keep_notes(quiet=quiet) as notes, jax.enable_x64(True):
-        course = load_time_course(
-            data,
-            obs=obs,
-            time=time,
-            condition=condition,
-            pseudotime=given,
-            genes=genes,
-            scale=scale,
-            features_in=features_in,
-            max_genes=MAX_GENES,
-            roots=roots,
-        )
-        course, count = checks.with_regulators_first(course, regulators)
+        with assigning(column):
+            course = load_time_course(
+                data,
+                obs=obs,
+                time=time,
+                condition=condition,
+                pseudotime=given,
+                genes=genes,
+                scale=scale,
+                features_in=features_in,
+                layer=layer,
+                genome=genome,
+                merge_repeats=merge_repeats,
+                max_genes=MAX_GENES,
+                roots=roots,
+            )
+            course, count = checks.with_regulators_first(course, regulators)
+            known = None if reference is None else penalty.read_reference(reference, course, count)
         checks.require_scorable(course, options)
         starts = {} if given is not None else find_starts(course, roots)
         labels = None if clusters is None else read_clusters(course, clusters)
-        known = (
-            None if reference is None else penalty.read_reference(reference, course.genes, count)
-        )
         settings = {
             "preset": preset,
             **asdict(options),

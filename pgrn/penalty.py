@@ -9,9 +9,10 @@ from omicnets.errors import InputError
 from omicnets.io.tables import TableSource
 from omicnets.metrics import Ranking
 from omicnets.names import match_names
-from omicnets.network import Network
+from omicnets.network import Network, nodes_of
 from omicnets.notes import note
 from omicnets.progress import counting
+from omicnets.timecourse import TimeCourse
 from pgrn.presets import Options
 from pgrn.scoring import Scorer
 from pgrn.series import Layout, Series
@@ -62,14 +63,14 @@ def _prediction_error(regulators: np.ndarray, fitted: np.ndarray, tested: np.nda
     return float(np.mean(((weights * tested[0].T[inputs]).sum(axis=1) - tested[1].T) ** 2))
 
 
-def read_reference(source: TableSource, genes: list[str], sources: int) -> np.ndarray:
+def read_reference(source: TableSource, course: TimeCourse, sources: int) -> np.ndarray:
     """Mark known edges 1 and other pairs 0, as sources by genes; NaN where it is silent.
 
     A reference speaks of the pairs that run from one of its sources to any gene that it names.
     """
-    edges = Network.load(source).edges
+    edges, genes = Network.load(source, ranked=False).edges, course.genes
     names = match_names(
-        edges[["source", "target"]].stack(), genes, what="genes", origin="--reference"
+        nodes_of(edges), genes, what="genes", origin="--reference", aliases=course.aliases
     )
     source_at, target_at = (
         pd.Index(genes).get_indexer(edges[end].map(names)) for end in ("source", "target")

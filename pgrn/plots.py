@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from omicnets.design import ONLY_CONDITION
+from omicnets.conditions import ONLY_CONDITION
 from omicnets.lineages.clusters import thinned
 from omicnets.report.network_plots import plot_network as plot_network
 from omicnets.report.style import panel_grid, series_colour, shortened, styled

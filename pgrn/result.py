@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from omicnets.io.files import PathLike
 from omicnets.io.folders import ResultFolder
 from omicnets.io.results import write_table, write_text
-from omicnets.io.rows import PathLike
 from omicnets.network import EDGES_FILE, ERROR_RATE, Network
 from omicnets.notes import Note, counted
 from omicnets.report.page import render_summary

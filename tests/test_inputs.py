@@ -14,7 +14,7 @@ from midne_jax.layers.positions import read_arms
 from midne_jax.multiplex import read_multiplex
 from minie_jax.inference import plan
 from omicnets.io.identity import fingerprint
-from omicnets.io.name_lists import read_weighted_names
+from omicnets.io.name_lists import read_signature
 
 GENES = ["007", "<b>x", "NA", "Sox2", "µ1"]
 SAMPLES = [f"s{number:02}" for number in range(30)]
@@ -82,7 +82,7 @@ READERS = {
     "layer --positions": ("positions", lambda path: read_arms(path, GENES).tolist()),
     "walk --layer": ("edges", lambda path: network(layer=path)),
     "walk --drugs": ("drugs", lambda path: network(drugs=path)),
-    "drugs GENES": ("weights", lambda path: read_weighted_names(path).to_dict()),
+    "drugs GENES": ("weights", lambda path: read_signature(path, GENES).to_dict()),
     "score, compare, export": ("edges", lambda path: omicnets.Network.load(path).edges.to_csv()),
     "upload layer": ("edges", lambda path: upload("layer", path)),
     "upload drugs": ("drugs", lambda path: upload("drugs", path)),

@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from omicnets.io.sizes import surely_more_features
+from omicnets import InputError, load_time_course
 
 SAMPLES = [f"s{number}" for number in range(2_000)]
 CAP_KILOBYTES = 3_000_000  # of address space, of which the libraries take half
@@ -55,8 +55,9 @@ def test_a_command_names_its_limit(folder, command, message):
     assert message in refused.stderr
 
 
-def test_many_samples_are_not_taken_for_many_genes(folder):
-    path = folder / "tall.csv.gz"
-    assert not surely_more_features(path, 2_000, None, lambda: ["g"])
-    assert surely_more_features(path, 1_000, None, lambda: ["g"])
-    assert not surely_more_features(path, 1_000, None, lambda: ["g", "s1"])
+def test_many_samples_are_not_taken_for_many_genes(tmp_path):
+    rows = "".join(f"c{cell},{cell % 7},{cell % 5},{cell % 3}\n" for cell in range(300))
+    (tmp_path / "cells.csv").write_text("cell,G1,G2,time\n" + rows)
+    assert load_time_course(tmp_path / "cells.csv", max_genes=2).values.shape == (300, 2)
+    with pytest.raises(InputError, match="limit of 1"):
+        load_time_course(tmp_path / "cells.csv", max_genes=1)

@@ -33,10 +33,7 @@ def read_upload(role: str, path: Path) -> list[Item]:
     if role in ("embedding", "projection"):
         return [sized(role, name, _points(role, path))]
     if role == "drugs":
-        targets = omicnets.read_table(path).rename(columns=str.casefold)
-        if not {"gene", "drug"} <= set(targets):
-            raise omicnets.InputError(f"{path} needs a header with the columns 'gene' and 'drug'.")
-        return [sized(role, name, targets)]
+        return [sized(role, name, midne_jax.read_drug_targets(path))]
     table = omicnets.read_table(path) if role == "positions" else omicnets.read_matrix(path)
     return [Item(role, name, path, sized(role, name, table).size)]
 
@@ -81,13 +78,13 @@ def infer_layer(matrix: Item, others: list[Item], **options: Any) -> list[Item]:
     return [sized("layer", matrix.name, edges, basis=matrix.id)]
 
 
-def _shared_genes(matrix: Item, others: list[Item], features_in: str) -> list[str] | None:
+def _shared_genes(matrix: Item, others: list[Item], features_in: Any) -> list[str] | None:
     if not others:
         return None
-    names = []
-    for item in [matrix, *others]:
-        table, is_h5ad = omicnets.read_matrix(item.value), item.value.suffix == ".h5ad"
-        names.append(table.columns if is_h5ad or features_in == "columns" else table.index)
+    names = [
+        omicnets.read_matrix(item.value, features_in=features_in, upright=True).index
+        for item in [matrix, *others]
+    ]
     shared = set.intersection(*(set(each.str.casefold()) for each in names))
     if not shared:
         raise omicnets.InputError("No gene is in every matrix. Name their genes alike.")

@@ -11,19 +11,20 @@ from midne_jax.layers.correlation import FEWEST_SAMPLES
 from midne_jax.layers.events import SCALES, call_events
 from midne_jax.options import MAX_FEATURES
 from omicnets import design
-from omicnets.design import Axis
 from omicnets.errors import InputError, listing, require_choice
-from omicnets.io.matrices import Matrix, MatrixSource, load_matrix, require_finite
+from omicnets.io.matrices import MatrixSource, load_matrix, require_finite
+from omicnets.io.matrix import Matrix, Reading
 from omicnets.io.name_lists import NameSource, select_names
-from omicnets.io.sizes import surely_more_features
+from omicnets.io.sheets import keyed, load_sheet
+from omicnets.io.sizes import FeatureLimit
 from omicnets.io.tables import TableSource
 from omicnets.names import require_unique, warn_of_dates
 from omicnets.notes import counted, note, warn
 from omicnets.preprocess.blocks import dense, row_totals
 from omicnets.preprocess.scale import Scale, choose_scaling
-from omicnets.timecourse import load_keyed
 
 _MOST_WITNESSES = 2_000
+_LIMIT = FeatureLimit(MAX_FEATURES, "Average probes by gene, or keep the most variable.")
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,16 @@ def read_cohort(
     scale: str | None,
     threshold: float | None,
     genes: NameSource | None,
-    features_in: Axis | None,
+    reading: Reading,
     obs: TableSource | None = None,
     covariates: Sequence[str] = (),
 ) -> Cohort:
     """Put levels on the log scale, or call events, for the genes that vary."""
-    matrix = _genes_in_columns(source, kind, features_in, obs)
+    matrix = _checked_matrix(
+        source, kind, replace(reading, design=covariates if obs is None else ()), obs
+    )
+    if kind == "protein" and scale not in ("as-is", "counts"):
+        matrix = _with_zeros_as_gaps(matrix)
     rows, declared = np.argsort(matrix.rows), np.zeros((len(matrix.rows), 0))
     if covariates:
         if (sheet := matrix.sheet) is None:
@@ -93,7 +98,11 @@ def read_cohort(
     names, of_events = np.array(matrix.columns, dtype=object), kind in SCALES
     chosen = order = np.argsort(names)
     if genes is not None:
-        chosen = order[pd.Index(names[order]).isin(select_names(genes, matrix.columns, "genes"))]
+        chosen = order[
+            pd.Index(names[order]).isin(
+                select_names(genes, matrix.columns, "genes", matrix.aliases)
+            )
+        ]
     if not of_events:
         require_choice("--scale", scale, get_args(Scale))
     scaling = choose_scaling(matrix.values, "as-is" if of_events else scale, matrix.origin)  # type: ignore[arg-type]
@@ -116,23 +125,25 @@ def read_cohort(
     return cohort.varying(is_expected=of_events)
 
 
-def _genes_in_columns(
-    source: MatrixSource, kind: str, features_in: Axis | None, obs: TableSource | None
+def _with_zeros_as_gaps(matrix: Matrix) -> Matrix:
+    """Take a protein's 0 as not measured, unless the values are ratios, or counts that reach 1."""
+    values = matrix.values
+    if not isinstance(values, np.ndarray) or (values < 0).any() or not (zeros := values == 0).any():
+        return matrix
+    if (values == 1).any() and not (values % 1 > 0).any():
+        return matrix
+    note(f"{matrix.origin}: a level of 0 is taken as not measured. --scale as-is keeps it.")
+    return replace(matrix, values=np.where(zeros, np.nan, values))
+
+
+def _checked_matrix(
+    source: MatrixSource, kind: str, reading: Reading, obs: TableSource | None
 ) -> Matrix:
-    too_many = (
-        f"has more features than the limit of {MAX_FEATURES:,}. "
-        "Average probes by gene, or keep the most variable."
-    )
-    if surely_more_features(source, MAX_FEATURES, features_in or "rows"):
-        raise InputError(f"{source} {too_many}")
-    matrix = load_matrix(source, kind)
-    if obs is not None:
-        sheet = load_keyed(obs, "obs", matrix)
-        matrix = replace(design.with_samples_in_rows(matrix, sheet, features_in), sheet=sheet)
-    if not matrix.samples_in_rows and features_in != "columns":
-        matrix = matrix.transposed()
-    if len(matrix.columns) > MAX_FEATURES:
-        raise InputError(f"{matrix.origin} {too_many}")
+    sheets = [] if obs is None else [load_sheet(obs, "obs")]
+    matrix = load_matrix(source, kind, replace(reading, sheets=sheets, limit=_LIMIT))
+    if sheets:
+        matrix = replace(matrix, sheet=keyed(sheets[0], matrix.rows))
+    _LIMIT.require(len(matrix.columns), matrix.origin)
     if len(matrix.rows) < FEWEST_SAMPLES:
         raise InputError(
             f"{matrix.origin} has {counted(len(matrix.rows), 'sample')}, and a layer needs "

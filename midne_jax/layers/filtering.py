@@ -5,6 +5,7 @@ import pandas as pd
 
 from omicnets.errors import InputError
 from omicnets.io.edges import EdgeList
+from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
 from omicnets.network import Network
 
@@ -15,20 +16,21 @@ def filter_edges(
     low: float | None = None,
     high: float | None = None,
     outside: bool = False,
+    column: ColumnRoles = None,
 ) -> pd.DataFrame:
     """Read any edge list, and keep the weights from `low` to `high`, or those `outside` that range.
 
     The result has `source`, `target` and `weight`, and the other columns that a walk reads.
     """
-    given = EdgeList(Network.file_of(layer), "layer")
-    weights = given.values("weight", "score", "edgeweight", "importance")
-    edges = pd.DataFrame({"source": given.sources, "target": given.targets})
+    with assigning(column):
+        given = EdgeList(Network.file_of(layer), "layer", prefer="weight")
+    edges, weights = given.pairs(), given.strengths()
     edges["weight"] = 1.0 if weights is None else weights
     for name in ("p_value", "share", "score"):
         if (values := given.values(name)) is not None:
             edges[name] = values
-    if (kinds := given.table.find("kind")) is not None:
-        edges["kind"] = given.table.text(kinds)
+    if (kinds := given.kinds()) is not None:
+        edges["kind"] = kinds
     inside = edges["weight"].between(
         -np.inf if low is None else low, np.inf if high is None else high
     )

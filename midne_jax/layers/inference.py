@@ -15,7 +15,6 @@ from midne_jax.layers.fisher import coinciding_pairs
 from midne_jax.layers.pairs import Pairs
 from midne_jax.layers.positions import read_arms
 from midne_jax.options import ALPHA, NEIGHBOURS, Correction, Correlation, Kind, Preset
-from omicnets.design import Axis
 from omicnets.errors import (
     InputError,
     listing,
@@ -23,11 +22,13 @@ from omicnets.errors import (
     require_number,
     require_whole_number,
 )
+from omicnets.io.files import PathLike
 from omicnets.io.inputs import require_new_file
 from omicnets.io.matrices import MatrixSource
+from omicnets.io.matrix import Axis, Merging, Reading
 from omicnets.io.name_lists import NameSource
 from omicnets.io.results import write_table
-from omicnets.io.rows import PathLike
+from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
 from omicnets.notes import counted, keep_notes, note
 from omicnets.stats import significant
@@ -55,6 +56,10 @@ def layer(
     genes: NameSource | None = None,
     positions: TableSource | None = None,
     features_in: Axis | None = None,
+    layer: str | None = None,
+    genome: str | None = None,
+    merge_repeats: Merging | None = None,
+    column: ColumnRoles = None,
     out: PathLike | None = None,
     force: bool = False,
     quiet: bool = False,
@@ -95,7 +100,13 @@ def layer(
     positions
         A table of each `gene` and its `arm` or `cytoband`. Pairs on one arm are dropped.
     features_in
-        `columns`, if that is where a table has its genes.
+        `columns`, if that is where a table has its genes, and their names do not tell.
+    layer, genome
+        An AnnData's layer, or `raw`; and one of a 10x matrix's several genomes.
+    merge_repeats
+        `sum` or `mean`, for features that share a name.
+    column
+        The roles of columns whose titles do not tell them, such as `{"annotation": "Notes"}`.
     out, force
         A file to write, which may end in .gz, and whether it may replace one.
     quiet
@@ -103,7 +114,7 @@ def layer(
     """
     require_choice("--kind", kind or "", get_args(Kind))
     require_choice("--preset", preset, get_args(Preset))
-    require_choice("--features-in", features_in, get_args(Axis))
+    reading = Reading(features_in, layer, genome, merge_repeats)
     require_choice("--correlation", correlation, get_args(Correlation))
     of_events, paper = kind in SCALES, preset == "paper"
     foreign = (
@@ -131,16 +142,17 @@ def layer(
         require_new_file(out, [matrix, obs, genes, positions], force=force)
 
     with keep_notes(quiet=quiet), jax.enable_x64(True):
-        cohort = read_cohort(
-            matrix,
-            kind,
-            scale=scale,
-            threshold=threshold,
-            genes=genes,
-            features_in=features_in,
-            obs=obs,
-            covariates=covariates,
-        )
+        with assigning(column):
+            cohort = read_cohort(
+                matrix,
+                kind,
+                scale=scale,
+                threshold=threshold,
+                genes=genes,
+                reading=reading,
+                obs=obs,
+                covariates=covariates,
+            )
         # In copy number the broad patterns are the signal: whole chromosomes are gained and lost.
         search = robust and kind in _MEASURED_IN_BATCHES
         cohort = without_bad_samples(cohort) if search else cohort
@@ -192,13 +204,18 @@ def preprocess(
     scale: str | None = None,
     genes: NameSource | None = None,
     features_in: Axis | None = None,
+    layer: str | None = None,
+    genome: str | None = None,
+    merge_repeats: Merging | None = None,
+    column: ColumnRoles = None,
     quiet: bool = False,
 ) -> pd.DataFrame:
     """Give what `layer` starts from, as genes by samples: levels, or events as 0 and 1."""
     require_choice("--kind", kind or "", get_args(Kind))
-    with keep_notes(quiet=quiet):
+    reading = Reading(features_in, layer, genome, merge_repeats)
+    with keep_notes(quiet=quiet), assigning(column):
         cohort = read_cohort(
-            matrix, kind, scale=scale, threshold=threshold, genes=genes, features_in=features_in
+            matrix, kind, scale=scale, threshold=threshold, genes=genes, reading=reading
         )
     values = cohort.values.astype(np.int8) if kind in SCALES else cohort.values
     return pd.DataFrame(values, pd.Index(cohort.genes, name="gene"), list(cohort.samples))

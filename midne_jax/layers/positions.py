@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from omicnets.errors import InputError
+from omicnets.io.roles import Roles
 from omicnets.io.tables import TableSource, load_table
 from omicnets.names import match_names
 
@@ -26,7 +27,8 @@ def read_arms(source: TableSource, genes: list[str]) -> np.ndarray:
         )
     parts = [table.text(column, allow_blank=True) for column in columns if column is not None]
     places = {}
-    for name, *cells in zip(table.text(table.find("gene", "symbol") or 0), *parts, strict=True):
+    names = table.text(Roles(table).find("gene", "symbol") or 0, allow_blank=True)
+    for name, *cells in zip(names, *parts, strict=True):
         # The last column may name the whole place, or only the arm of the first.
         texts = [text.casefold() for text in (cells[-1], "".join(cells))]
         if found := next(filter(None, map(_PLACE.fullmatch, texts)), None):

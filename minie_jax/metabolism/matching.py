@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -14,7 +14,9 @@ from omicnets.names import match_names
 from omicnets.notes import note, warn
 
 NO_MATCH = "none"
-_ID_TITLE = re.compile(r"kegg|hmdb|chebi|bigg|^(model[ _]?)?id$|synonym", re.I)
+_ID_TITLE = re.compile(
+    r"kegg|hmdb|chebi|bigg|^(model[ _]?)?id$|synonym|^database_identifier$", re.I
+)
 _DATABASE = re.compile(r"(hmdb|chebi:|c)\d+")
 
 Key = tuple[str, str]  # a way to match, and a text
@@ -102,14 +104,16 @@ def _contradicts(ids: Iterable[str], references: Iterable[str]) -> bool:
 
 
 def match_genes(
-    model: MetabolicModel, names: Sequence[str], ids: TableSource | None
+    model: MetabolicModel, names: Sequence[str], ids: TableSource | None, aliases: Mapping[str, str]
 ) -> dict[str, set[str]]:
     """Give the data's genes for each of the model's that is among them."""
     index = defaultdict(set)
-    for gene, aliases in model.genes.items():
-        for alias in aliases:
+    for gene, own in model.genes.items():
+        for alias in own:
             index[_gene_key(alias)].add(gene)
+    present = set(names)
     pairs = [(name, name) for name in names]
+    pairs += [(name, own) for own, name in aliases.items() if name in present]
     if ids is not None:
         table = _with_ids(load_table(ids, "gene ids"))
         columns = [table.text(at, allow_blank=True) for at in range(len(table.header))]
@@ -124,7 +128,7 @@ def match_genes(
         for gene in index.get(_gene_key(alias), ()):
             found[gene].add(name)
     if not found:
-        examples = listing((min(aliases, key=len) for aliases in model.genes.values()), 3)
+        examples = listing((min(own, key=len) for own in model.genes.values()), 3)
         warn(
             f"{model.origin} names none of the data's genes, such as {listing(names, 3)}: it has "
             f"{examples or 'no genes'}. Metabolites only follow their measurements, until you "
@@ -137,15 +141,15 @@ def match_genes(
 
 def _read_ids(table: Table, names: Sequence[str]) -> tuple[dict[str, list[str]], ...]:
     """Give the ids, and the other names, that the table has for each metabolite."""
-    named = table.find("metabolite", "name") or 0
+    named = table.find("metabolite", "name", "metabolite_identification") or 0
     titles = {at: t for at, t in enumerate(table.header) if _ID_TITLE.search(t) and at != named}
     if not titles:
         raise InputError(
             f"{table.origin} has no column of ids. After the metabolites' names, give any of "
             "'kegg', 'hmdb', 'chebi', 'bigg', 'model_id' and 'synonym'."
         )
-    listed = table.text(named)
-    spelling = match_names(listed, names, what="metabolites", origin=table.origin)
+    listed = table.text(named, allow_blank=True)
+    spelling = match_names(filter(None, listed), names, what="metabolites", origin=table.origin)
     ids, synonyms = defaultdict(list), defaultdict(list)  # type: ignore[var-annotated]
     for column, title in titles.items():
         texts = synonyms if "synonym" in title.casefold() else ids

@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 
 from omicnets import design
+from omicnets.conditions import ONLY_CONDITION, read_conditions
 from omicnets.errors import InputError, listing
 from omicnets.io.matrices import load_matrix, require_finite
+from omicnets.io.matrix import Merging, Reading
+from omicnets.io.sheets import keyed
 from omicnets.io.tables import Table, TableSource
 from omicnets.names import match_names, require_unique
 from omicnets.notes import note, warn
 from omicnets.timecourse import TimeCourse
 from omicnets.times import read_times
-
-_ANNOTATIONS = ("sample", "id", "replicate", "rep", "batch")
 
 
 @dataclass(frozen=True)
@@ -50,21 +51,29 @@ class Metabolites:
         return (groups.var().mean() * (1 / groups.count().replace(0, np.nan)).mean()).fillna(0)
 
 
-def read_metabolites(source: TableSource, course: TimeCourse) -> Metabolites:
+def read_metabolites(
+    source: TableSource, course: TimeCourse, merge_repeats: Merging | None = None
+) -> Metabolites:
     """Read a table that has its own times and conditions, or ids that the sample sheet knows."""
     if course.time is None or course.sheet is None:
         raise InputError("Metabolites are matched to cells by time. Give capture times with --obs.")
     time, condition = course.design_columns
-    annotations = (time, condition, *filter(None, course.sheet.header), *_ANNOTATIONS)
-    matrix = load_matrix(source, "metabolites", annotations)
+    reading = Reading(
+        merge_repeats=merge_repeats,
+        sheets=[course.sheet],
+        needs_samples=False,
+        design=(time, *condition.split("+")),
+        ignored=(*filter(None, course.sheet.header), "rep"),
+    )
+    matrix = load_matrix(source, "metabolites", reading)
     sheet, values = matrix.sheet, matrix.values
-    expected = {title.casefold() for title in ("", time, condition, *_ANNOTATIONS)}
-    if sheet is not None and (others := [t for t in sheet.header if t.casefold() not in expected]):
+    expected = {title.casefold() for title in reading.design}
+    others = [] if sheet is None else [t for t in sheet.header if t and t in reading.ignored]
+    if others := [title for title in others if title.casefold() not in expected]:
         note(f"{matrix.origin}: {listing(others)} describe the samples, as in the sample sheet.")
     if sheet is None or sheet.find(time) is None:
         try:
-            matrix = design.with_samples_in_rows(matrix, course.sheet, None)
-            rows = design.join(matrix.rows, course.sheet, matrix.origin)
+            rows = design.join(matrix.rows, keyed(course.sheet, matrix.rows), matrix.origin)
         except InputError as fault:
             raise InputError(
                 f"{matrix.origin} needs a column {time!r}, or the sample sheet's ids in its first "
@@ -88,9 +97,9 @@ def _conditions(sheet: Table, course: TimeCourse) -> list[str | None]:
     title = course.design_columns[1]
     if len(course.conditions) == 1 and sheet.find(title) is None:
         return [course.conditions[0]] * len(sheet)
-    labels = sheet.text(sheet.require(title, "Say which condition each row is from."))
-    if course.conditions == [design.ONLY_CONDITION] and len(set(labels)) == 1:
-        return [design.ONLY_CONDITION] * len(sheet)
+    labels = read_conditions(sheet, title, "Say which condition each row is from.")
+    if course.conditions == [ONLY_CONDITION] and len(set(labels)) == 1:
+        return [ONLY_CONDITION] * len(sheet)
     spelling = match_names(labels, course.conditions, what="conditions", origin=sheet.origin)
     return [spelling.get(label) for label in labels]
 

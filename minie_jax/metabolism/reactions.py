@@ -1,7 +1,7 @@
 """Which genes and metabolites may feed each metabolite, from a table or a metabolic model."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 
 import pandas as pd
@@ -36,25 +36,33 @@ def read_reactions(
     *,
     metabolite_ids: TableSource | None = None,
     gene_ids: TableSource | None = None,
+    aliases: Mapping[str, str] | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """Give each link once, as source and target, and for a model, how the metabolites matched."""
     matches = None
     if is_sbml(source):
         model = read_sbml(source)
         compounds, matches = match_metabolites(model, metabolites, metabolite_ids)
-        links = _links_in(model, compounds, match_genes(model, genes, gene_ids))
+        links = _links_in(model, compounds, match_genes(model, genes, gene_ids, aliases or {}))
     else:
-        links = _listed_links(EdgeList(source, "reactions"), genes, metabolites)
+        links = _listed_links(
+            EdgeList(source, "reactions", ranked=False), genes, metabolites, aliases
+        )
     return pd.DataFrame(sorted(links), columns=["source", "target"], dtype=object), matches
 
 
-def _listed_links(given: EdgeList, genes: Sequence[str], metabolites: Sequence[str]) -> Links:
-    into = match_names(given.targets, metabolites, what="target metabolites", origin=given.origin)
-    known = [*genes, *metabolites]
-    out_of = match_names(given.sources, known, what="sources", origin=given.origin)
+def _listed_links(
+    given: EdgeList,
+    genes: Sequence[str],
+    metabolites: Sequence[str],
+    aliases: Mapping[str, str] | None,
+) -> Links:
+    (sources, targets), known = given.ends, [*genes, *metabolites]
+    into = match_names(targets, metabolites, what="target metabolites", origin=given.origin)
+    out_of = match_names(sources, known, what="sources", origin=given.origin, aliases=aliases)
     return {
         (out_of[source], into[target])
-        for source, target in zip(given.sources, given.targets, strict=True)
+        for source, target in zip(sources, targets, strict=True)
         if source in out_of and target in into and out_of[source] != into[target]
     }
 

@@ -4,12 +4,15 @@ import os
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element, iterparse
 
 from omicnets.errors import InputError
-from omicnets.io.rows import PathLike, open_bytes, reading
+from omicnets.io.files import PathLike, open_bytes, reading
 
-_COMPOUND_IDS = re.compile(r"(?:kegg\.compound|hmdb|chebi|bigg\.metabolite)[/:](.+)", re.I)
+_COMPOUND_IDS = re.compile(
+    r"(?:kegg\.compound|hmdb|bigg\.metabolite)[/:](.+)|(chebi[/:_]\d+)$", re.I
+)
 _GENE_IDS = re.compile(r"(?:hgnc\.symbol|ensembl|ncbigene|uniprot|refseq_\w+)[/:](.+)", re.I)
 # Older models call a compartment Cytosol, and yet end its ids in _c, [c] or _c0.
 _COMPARTMENT = r"(?<!_)_[a-z]{1,2}\d?$|[\[(][a-z]{1,2}\d?[\])]$"
@@ -109,7 +112,8 @@ def _read_reaction(element: Element) -> tuple[set[str], set[str]]:
 
 def _references(element: Element, pattern: re.Pattern[str]) -> set[str]:
     links = (_attributes(part).get("resource", "") for part in element.iterfind(".//{*}li"))
-    return {found[1] for link in links if (found := pattern.search(link))}
+    found = filter(None, (pattern.search(unquote(link)) for link in links))
+    return {re.sub(r"(?i)^chebi.", "CHEBI:", match[match.lastindex or 0]) for match in found}
 
 
 def _attributes(element: Element) -> dict[str, str]:

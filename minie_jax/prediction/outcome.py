@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from omicnets.errors import InputError
+from omicnets.io.files import PathLike
 from omicnets.io.folders import ResultFolder
 from omicnets.io.records import holder
 from omicnets.io.results import write_table, write_text
-from omicnets.io.rows import PathLike
 from omicnets.names import match_name
 from omicnets.notes import Note
 from omicnets.report.page import Section, render_page, render_summary

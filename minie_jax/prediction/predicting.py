@@ -17,8 +17,8 @@ from minie_jax.prediction.response import Draw, respond
 from minie_jax.result import Result, load
 from minie_jax.samplers.trajectory import Trajectories
 from omicnets.errors import InputError, require_seed
+from omicnets.io.files import PathLike
 from omicnets.io.identity import fingerprint
-from omicnets.io.rows import PathLike
 from omicnets.notes import keep_notes, warn
 from omicnets.runtime import describe_device, workers
 

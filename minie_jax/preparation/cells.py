@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from omicnets.errors import InputError, listing
-from omicnets.io.matrices import Matrix
+from omicnets.io.matrix import Matrix
 from omicnets.notes import counted, note, warn
 from omicnets.preprocess.blocks import stored
 from omicnets.preprocess.doublets import batches_of, score_doublets
@@ -64,6 +64,10 @@ def choose_cells(
     if np.isnan(stored(matrix.values)).any():
         raise InputError(f"{matrix.origin} has gaps, which counts cannot. Write 0 for no count.")
     mitochondrial = is_mitochondrial(matrix.columns)
+    by_alias = np.array(list(matrix.aliases.values()), object)[
+        is_mitochondrial(list(matrix.aliases))
+    ]
+    mitochondrial |= pd.Index(matrix.columns).isin(by_alias)
     note(f"Found {counted(mitochondrial.sum(), 'mitochondrial gene')} of human or mouse.")
     cells = measure_cells(matrix.values, mitochondrial)
     # By name, so that the order of cells and genes does not matter.

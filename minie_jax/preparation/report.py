@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from omicnets.errors import InputError
-from omicnets.io.sizes import MODELLED
+from omicnets.io.matrix import MODELLED
 from omicnets.notes import Note, counted
 from omicnets.preprocess.quality import FILTERS, KEPT
 from omicnets.report.page import Section, render_page

@@ -1,5 +1,6 @@
 """Preprocessing, step by step: the function behind `minie prepare`."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -17,7 +18,6 @@ from minie_jax.preparation.cells import choose_cells, describe_rows, name_sample
 from minie_jax.preparation.report import render_report
 from minie_jax.presets import Preset
 from omicnets import __version__
-from omicnets.design import Axis
 from omicnets.errors import (
     InputError,
     require_choice,
@@ -25,19 +25,27 @@ from omicnets.errors import (
     require_seed,
     require_whole_number,
 )
+from omicnets.io.files import PathLike
 from omicnets.io.inputs import require_new_file
-from omicnets.io.matrices import Matrix
+from omicnets.io.matrix import MODELLED, Axis, Matrix, Merging, Reading
+from omicnets.io.name_lists import select_names
 from omicnets.io.results import whole_file, write_table, write_text
-from omicnets.io.rows import PathLike
-from omicnets.io.sizes import MODELLED
+from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
-from omicnets.names import match_name, warn_of_dates
+from omicnets.names import match_name, pair_names, warn_of_dates
 from omicnets.notes import counted, keep_notes, note, warn
 from omicnets.preprocess.blocks import column_blocks, dense, row_totals
 from omicnets.preprocess.dynamic import Series, series_of, summed_distances
 from omicnets.preprocess.quality import KEPT, Rules, count_detections
 from omicnets.preprocess.samples import StudySource, collect, list_sources
-from omicnets.preprocess.scale import Scale, Scaling, by_depth, choose_scaling, recognise_scale
+from omicnets.preprocess.scale import (
+    Scale,
+    Scaling,
+    are_rescaled,
+    by_depth,
+    choose_scaling,
+    recognise_scale,
+)
 from omicnets.timecourse import TimeCourse, read_design
 
 Ranking = Literal["change", "variance"]
@@ -52,7 +60,7 @@ def prepare(
     sample: str | None = None,
     bulk: bool = False,
     genes: int = defaults.DYNAMIC_GENES,
-    keep: str | Iterable[str] = (),
+    keep: PathLike | Iterable[PathLike] = (),
     rank_by: Ranking | None = None,
     metabolites: TableSource | None = None,
     reactions: TableSource | None = None,
@@ -60,6 +68,10 @@ def prepare(
     gene_ids: TableSource | None = None,
     scale: Scale | None = None,
     features_in: Axis | None = None,
+    layer: str | None = None,
+    genome: str | None = None,
+    merge_repeats: Merging | None = None,
+    column: ColumnRoles = None,
     preset: Preset = "default",
     min_genes: int = defaults.MIN_GENES,
     min_cells: int = defaults.MIN_CELLS,
@@ -82,15 +94,17 @@ def prepare(
         Raw counts: one matrix, as for `infer`; a list of paths; or a dict of matrices by name.
     obs
         The sheet: a row for each cell or bulk sample, or for each of several matrices of cells.
-    time, condition, metabolites, reactions, metabolite_ids, gene_ids, features_in
+    time, condition, metabolites, reactions, metabolite_ids, gene_ids
         As for `infer`.
+    features_in, layer, genome, merge_repeats, column
+        Likewise, but an AnnData's raw counts are found in a layer or in `.raw` if X has none.
     sample
         The column that names each cell's library. By default that is its matrix, a column
         `sample`, or else its condition and time.
     bulk
         The samples are bulk, and so none is filtered.
     genes, keep
-        How many genes to choose, and the names of others to model in any case.
+        How many genes to choose, and others to model in any case: names, or a file of them.
     rank_by
         `change` between consecutive times, or `variance`, which is the default with no sheet.
     scale
@@ -127,9 +141,10 @@ def prepare(
     min_cells = require_whole_number("--min-cells", min_cells, least=1)
     for option, value, kind in [("--rank-by", rank_by, Ranking), ("--scale", scale, Scale)]:
         require_choice(option, value, get_args(kind))
-    require_choice("--features-in", features_in, get_args(Axis))
     require_metabolites(metabolites, reactions, metabolite_ids, gene_ids)
+    kept_lists = [keep] if isinstance(keep, str | os.PathLike) else list(keep)
     inputs = [
+        *filter(os.path.isfile, kept_lists),
         *(s for _, s in list_sources(data)),
         obs,
         metabolites,
@@ -140,36 +155,39 @@ def prepare(
     files = None if out is None else _checked_files(Path(out), inputs, force)
 
     with keep_notes(quiet=quiet) as notes:
-        titles = (time or "time", condition or "condition", *filter(None, [sample]))
-        study = collect(
-            data, obs, annotations=titles, sample=sample, bulk=bulk, features_in=features_in
+        titles = (time or "time", *(condition or "condition").split("+"), *filter(None, [sample]))
+        is_clean = scale in ("log", "as-is")
+        reading = Reading(
+            features_in, layer, genome, merge_repeats, design=titles, wants_counts=not is_clean
         )
-        matrix = study.matrix
-        rank_by = rank_by or ("change" if matrix.sheet is not None or time else "variance")
-        course = read_design(
-            matrix,
-            study.whole_sheet,
-            time=time or ("time" if rank_by == "change" else None),
-            condition=condition,
-            remedy="Give the column of times with --time, or add --rank-by variance.",
-        )
-        _series(course, np.arange(len(matrix.rows)), rank_by)  # refused before the long work
-        wanted = [keep] if isinstance(keep, str) else keep
-        wanted = [match_name(n, matrix.columns, what="gene", origin="--keep") for n in wanted]
-        enzymes, matches = [], None
-        if metabolites is not None:
-            names = read_metabolites(metabolites, course).names
+        with assigning(column):
+            study = collect(data, obs, reading, sample=sample, bulk=bulk)
+            matrix = study.matrix
+            rank_by = rank_by or ("change" if matrix.sheet is not None or time else "variance")
+            course = read_design(
+                matrix,
+                study.whole_sheet,
+                time=time or ("time" if rank_by == "change" else None),
+                condition=condition,
+                remedy="Give the column of times with --time, or add --rank-by variance.",
+            )
+            _series(course, np.arange(len(matrix.rows)), rank_by)  # refused before the long work
+            wanted = [name for given in kept_lists for name in _genes_to_keep(given, matrix)]
+            enzymes, matches = [], None
+            if metabolites is not None:
+                names = read_metabolites(metabolites, course, merge_repeats).names
             if reactions is not None:
                 ids = {"metabolite_ids": metabolite_ids, "gene_ids": gene_ids}
-                links, matches = read_reactions(reactions, matrix.columns, names, **ids)
+                links, matches = read_reactions(
+                    reactions, matrix.columns, names, **ids, aliases=matrix.aliases
+                )
                 enzymes = list(links["source"])
 
         quality, rows = None, np.argsort(course.samples, kind="stable")
-        if bulk or scale in ("log", "as-is"):
+        if bulk or is_clean or not _has_raw_counts(matrix, scale):
             scaling = choose_scaling(matrix.values, scale, matrix.origin)
             seen = count_detections(matrix.values) > 0
         else:
-            _require_counts(matrix, scale)
             samples = name_samples(study, course, sample)
             quality = choose_cells(matrix, samples, rules, seed)
             is_kept = (quality["verdict"] == KEPT).to_numpy()
@@ -183,8 +201,10 @@ def prepare(
         values = scaling.applied(values)[rows]
         result = anndata.AnnData(
             sparse.csr_matrix(values) if sparse.issparse(values) else values,
-            obs=describe_rows(study, titles[1:], quality, rows),
-            var=var,
+            obs=describe_rows(
+                study, [*titles[1:], *course.design_columns[1].split("+")], quality, rows
+            ),
+            var=var.assign(**_ids_of(var.index, matrix.aliases)),
         )
         note(
             f"Chose {counted(var[MODELLED].sum(), 'gene')} to model, and kept "
@@ -218,12 +238,37 @@ def _checked_files(out: Path, inputs: list[object], force: bool) -> list[Path]:
     return files
 
 
-def _require_counts(matrix: Matrix, scale: Scale | None) -> None:
+def _genes_to_keep(given: PathLike, matrix: Matrix) -> list[str]:
+    """Read a file of names, or names between commas."""
+    known, aliases = matrix.columns, matrix.aliases
+    is_name = isinstance(given, str) and pair_names([given], known, aliases)
+    if not is_name and (not isinstance(given, str) or os.path.exists(given) or "/" in given):
+        return select_names(given, known, "genes to keep", aliases)
+    names = [str(given)] if is_name else filter(None, map(str.strip, str(given).split(",")))
+    return [match_name(n, known, what="gene", origin="--keep", aliases=aliases) for n in names]
+
+
+def _ids_of(genes: pd.Index, aliases: dict[str, str]) -> dict[str, np.ndarray]:
+    """Give a column of the genes' other names, so that lists can still use those."""
+    first = {name: alias for alias, name in reversed(aliases.items())}
+    ids = np.array([first.get(name, "") for name in genes], dtype=object)
+    return {"id": ids} if any(ids) else {}
+
+
+def _has_raw_counts(matrix: Matrix, scale: Scale | None) -> bool:
+    """Refuse logs. Counts that are scaled already have no quality to judge, but can be logged."""
     if recognise_scale(matrix.values, scale, matrix.origin)[0] != "counts":
         raise InputError(
             f"{matrix.origin} looks normalised, and quality control needs raw counts. Give those "
-            "(an h5ad may hold them in a layer 'counts'), or add --scale as-is to only rank genes."
+            "(--layer names them in an h5ad), or add --scale as-is to only rank genes."
         )
+    if is_scaled := are_rescaled(matrix.values):
+        warn(
+            f"{matrix.origin} does not hold raw counts: they are scaled to one total already. "
+            "So no cell is filtered, and the values are only logged. For quality control, give "
+            "the raw counts (--layer names them in an h5ad)."
+        )
+    return not is_scaled
 
 
 def _by_depth_of_kept(

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +12,9 @@ from minie_jax.presets import Options
 from omicnets.errors import InputError, listing
 from omicnets.io.edges import EdgeList
 from omicnets.io.name_lists import NameSource, select_names
+from omicnets.io.titles import has_role
 from omicnets.names import match_name, match_names
-from omicnets.network import Network, NetworkSource
+from omicnets.network import Network, NetworkSource, nodes_of
 from omicnets.notes import note
 from omicnets.timecourse import TimeCourse
 
@@ -74,18 +74,19 @@ def choose_candidates(
     )
     may_regulate = np.ones(len(names), dtype=bool)
     if regulators is not None:
-        named = names.isin(select_names(regulators, list(names), "regulators"))
+        named = names.isin(select_names(regulators, list(names), "regulators", course.aliases))
         may_regulate = named | ((kinds != "gene") & ~np.isin(kinds, kinds[named]))
     listed = may_regulate & ~np.eye(len(genes), len(names), dtype=bool)
     odds = np.minimum(
         options.expected_parents / np.maximum(listed.sum(axis=1, keepdims=True), 1), 0.5
     )
     probability = listed * odds / (1 + odds)
-    if prior is not None and (inferred := _as_inferred(prior)) is not None:
-        favoured = np.minimum(odds * _favour(inferred, names, listed), 1)
+    given = None if prior is None else _read_prior(prior)
+    if isinstance(given, Network):
+        favoured = np.minimum(odds * _favour(given, names, listed, course.aliases), 1)
         probability = listed * favoured / (1 + favoured)
-    elif prior is not None:
-        edges = _read_prior(prior, list(names), genes)
+    elif given is not None:
+        edges = _prior_edges(given, list(names), course)
         at = (names.get_indexer(edges["target"]), names.get_indexer(edges["source"]))
         probability[at] = edges["probability"]
         listed |= probability > 0
@@ -98,16 +99,18 @@ def choose_candidates(
     return Candidates(sources, listed[:, used], probability[:, used])
 
 
-def _as_inferred(prior: NetworkSource) -> Network | None:
+def _read_prior(prior: NetworkSource) -> Network | EdgeList:
     """Tell a method's network, which has scores and kinds, from a table of probabilities."""
     if isinstance(prior, str | os.PathLike | pd.DataFrame):
-        table = EdgeList(Network.file_of(prior), "prior").table
-        if table.find("probability") is not None or None in map(table.find, ("kind", "score")):
-            return None
+        given = EdgeList(Network.file_of(prior), "prior", prefer="probability", ranked=False)
+        if given.table.find("probability") is not None or not given.is_inferred:
+            return given
     return Network.of(prior)
 
 
-def _favour(network: Network, names: pd.Index, listed: np.ndarray) -> np.ndarray:
+def _favour(
+    network: Network, names: pd.Index, listed: np.ndarray, aliases: Mapping[str, str]
+) -> np.ndarray:
     """Share each target's prior odds out afresh: half evenly, and half by 1 / rank in the network.
 
     Its scores are no probabilities, so none forbids or fixes an edge. Pairs that it did not judge,
@@ -115,7 +118,7 @@ def _favour(network: Network, names: pd.Index, listed: np.ndarray) -> np.ndarray
     """
     edges = network.edges
     spelling = match_names(
-        [*edges["source"], *edges["target"]], list(names), what="names", origin="The prior network"
+        nodes_of(edges), list(names), what="names", origin="The prior network", aliases=aliases
     )
     edges = edges.assign(**{end: edges[end].map(spelling) for end in ("source", "target")})
     scores = edges.groupby(["target", "source"])["score"].max().unstack()
@@ -128,39 +131,33 @@ def _favour(network: Network, names: pd.Index, listed: np.ndarray) -> np.ndarray
 
 def _probabilities(given: EdgeList) -> np.ndarray:
     """Take only what is called a probability. CollecTRI's weight of 1 is a sign."""
-    if (stated := given.values("probability")) is not None:
-        return stated
-    if not given.has_header and (third := given.values("weight")) is not None and (third % 1).any():
-        return third
+    table, column, values = given.table, given.strength, given.strengths()
+    if column is not None and values is not None:
+        is_stated = has_role(table.header[column], "probability") or given.is_assigned
+        if is_stated or (not table.has_header and (values % 1).any()):
+            return values
     message = f"{given.origin} needs a column 'probability', from 0 (never) to 1 (always)."
-    if titles := [t for t in ("weight", "score", "mor") if given.table.find(t) is not None]:
+    if column is not None:
+        title = table.title(column) if table.has_header else "third column"
         message += (
-            f" Its {repr(titles[0]) if given.has_header else 'third column'} may be a sign or a "
-            "strength, and a 1 would fix that edge whatever the data say. Give known edges that "
-            "may not act in your cells a probability such as 0.3."
+            f" Its {title} may be a sign or a strength, and a 1 would fix that edge whatever the "
+            "data say. Give known edges that may not act in your cells a probability such as 0.3."
         )
     raise InputError(message)
 
 
-def _read_prior(source: Any, names: list[str], genes: list[str]) -> pd.DataFrame:
-    given = EdgeList(source, "prior")
-    probability = _probabilities(given)
+def _prior_edges(given: EdgeList, names: list[str], course: TimeCourse) -> pd.DataFrame:
+    edges, probability, genes = given.pairs(), _probabilities(given), course.genes
     if (wrong := (probability < 0) | (probability > 1)).any():
         row = int(np.argmax(wrong))
         raise InputError(
-            f"{given.origin}: {given.sources[row]} -> {given.targets[row]} has the probability "
+            f"{given.origin}: {' -> '.join(edges.iloc[row])} has the probability "
             f"{probability[row]:g}. Give one from 0 to 1."
         )
     spelling = match_names(
-        [*given.sources, *given.targets], names, what="names", origin=given.origin
+        nodes_of(edges), names, what="names", origin=given.origin, aliases=course.aliases
     )
-    edges = pd.DataFrame(
-        {
-            "source": [spelling.get(name) for name in given.sources],
-            "target": [spelling.get(name) for name in given.targets],
-            "probability": probability,
-        }
-    )
+    edges = edges.apply(lambda end: end.map(spelling)).assign(probability=probability)
     usable = (
         edges["source"].notna() & edges["target"].isin(genes) & (edges["source"] != edges["target"])
     )
@@ -184,7 +181,11 @@ def read_knockouts(course: TimeCourse, knockouts: Knockouts) -> pd.DataFrame:
         condition = match_name(str(name), course.conditions, what="condition", origin="--knockout")
         for gene in [genes] if isinstance(genes, str) else genes:
             known = match_name(
-                gene, course.genes + course.set_aside, what="gene", origin="--knockout"
+                gene,
+                course.genes + course.set_aside,
+                what="gene",
+                origin="--knockout",
+                aliases=course.aliases,
             )
             if known in table:
                 table.loc[condition, known] = True

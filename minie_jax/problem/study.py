@@ -42,7 +42,7 @@ class Study:
         """Give what `write_archive` can store."""
         nodes = {name: column.to_numpy() for name, column in self.layout.nodes.items()}
         return vars(self) | {
-            "course": replace(self.course, sheet=None),
+            "course": replace(self.course, sheet=None, aliases={}),
             "layout": vars(self.layout) | {"nodes": nodes},
         }
 

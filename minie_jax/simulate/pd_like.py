@@ -18,7 +18,7 @@ from minie_jax.simulate.dataset import save_simulation
 from minie_jax.simulate.droplets import sequence
 from minie_jax.simulate.langevin import integrate
 from omicnets.errors import require_seed, require_whole_number
-from omicnets.io.rows import PathLike
+from omicnets.io.files import PathLike
 from omicnets.io.tenx import Counts
 from omicnets.runtime import worker_count, workers
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicnets.io.rows import PathLike, reading
+from omicnets.io.files import PathLike, reading
 
 
 def write_archive(path: Path, record: Any) -> None:

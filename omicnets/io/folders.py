@@ -8,6 +8,7 @@ from typing import Any
 from omicnets import __version__
 from omicnets.errors import InputError, listing
 from omicnets.io import records
+from omicnets.io.files import PathLike
 from omicnets.io.inputs import files_read, inputs_among, require_no_input
 from omicnets.io.locks import locked
 from omicnets.io.records import CLAIM, FORMAT_VERSION, RECORD
@@ -18,7 +19,6 @@ from omicnets.io.results import (
     scratch_beside,
     write_text,
 )
-from omicnets.io.rows import PathLike
 
 _INTACT = ".intact"  # missing from a scratch folder that was taken for an abandoned one
 

@@ -1,10 +1,10 @@
 """Gene sets, from GMT files."""
 
-import csv
+import re
 from typing import NamedTuple
 
 from omicnets.errors import InputError
-from omicnets.io.rows import PathLike, open_text, reading
+from omicnets.io.files import PathLike, open_text, reading
 
 
 class GeneSet(NamedTuple):
@@ -17,8 +17,8 @@ class GeneSet(NamedTuple):
 
 def read_gene_sets(path: PathLike) -> list[GeneSet]:
     """Read a set from each line: its name, an id or description, and its genes, between tabs."""
-    with reading(path):
-        rows = [[cell.strip() for cell in row] for row in csv.reader(open_text(path), "excel-tab")]
+    with reading(path), open_text(path) as text:
+        rows = [[_unquoted(cell.strip()) for cell in line.split("\t")] for line in text]
     # Enrichr's files put a weight after each gene, as in TP53,1.0.
     sets = [
         GeneSet(row[0], row[1], frozenset(cell.partition(",")[0] for cell in row[2:] if cell))
@@ -31,3 +31,8 @@ def read_gene_sets(path: PathLike) -> list[GeneSet]:
             "and the genes, separated by tabs."
         )
     return list(dict.fromkeys(sets))
+
+
+def _unquoted(cell: str) -> str:
+    """GMT has no quoting, but a spreadsheet that saves one puts quotes around some cells."""
+    return cell[1:-1].replace('""', '"') if cell[:1] == '"' and re.fullmatch('".*"', cell) else cell

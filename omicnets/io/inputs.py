@@ -8,21 +8,25 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from omicnets.errors import InputError
+from omicnets.io.annotated import is_annotated
+from omicnets.io.files import PathLike, reading
 from omicnets.io.results import require_writable
-from omicnets.io.rows import PathLike, reading
-from omicnets.io.tenx import is_tenx, tenx_files
+from omicnets.io.tenx_files import is_tenx, tenx_files
 
 _protected: ContextVar[tuple[Path, ...]] = ContextVar("protected", default=())
 
 
 def files_read(sources: Iterable[object]) -> list[Path]:
-    """Give the files behind those sources that are paths. A 10x matrix may be several."""
+    """Give the files behind those sources that are paths. A 10x matrix or a zarr is several."""
     files = []
     for source in sources:
         if isinstance(source, str | os.PathLike):
             found = [Path(source)]
             with suppress(InputError, OSError):  # its reader says what is wrong
-                found = tenx_files(found[0]) if is_tenx(found[0]) else found
+                if found[0].is_dir() and is_annotated(found[0]):
+                    found = sorted(filter(Path.is_file, found[0].rglob("*")))
+                elif is_tenx(found[0]):
+                    found = tenx_files(found[0])
             files += [file.absolute() for file in found]
     return files
 
@@ -72,7 +76,7 @@ def require_new_file(path: PathLike, sources: Iterable[object], *, force: bool) 
 
 
 def checksum(source: PathLike) -> str:
-    """Give the SHA-256 of a file, or of a 10x matrix's files end to end."""
+    """Give the SHA-256 of a file, or of a matrix's several files end to end."""
     digest = hashlib.sha256()
     for file in files_read([source]):
         with reading(file), file.open("rb") as stream:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from omicnets.errors import InputError
+from omicnets.io.files import PathLike
 from omicnets.io.inputs import inputs_among
-from omicnets.io.rows import PathLike
 
 FORMAT_VERSION = 1
 RECORD = "run.json"  # only a finished run has one

@@ -19,7 +19,7 @@ import pandas as pd
 import psutil
 
 from omicnets.errors import InputError
-from omicnets.io.rows import PathLike
+from omicnets.io.files import PathLike
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _LINES_AT_ONCE = 500_000

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from omicnets.errors import InputError
+from omicnets.io.files import PathLike
 from omicnets.io.results import whole_file, write_table
-from omicnets.io.rows import PathLike
 
 _MOST_ROWS, _MOST_COLUMNS = 2**20 - 1, 2**14
 

@@ -1,20 +1,25 @@
-"""Cell Ranger's matrices, in each form in which it and the archives leave them."""
+"""Cell Ranger's matrices, and those of the tools that write as it does."""
 
 import gzip
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from omicnets.errors import InputError, listing
+from omicnets.errors import InputError
+from omicnets.io import files
+from omicnets.io.cell_features import cells_by_genes
+from omicnets.io.head import read_head
+from omicnets.io.matrix import Matrix, Reading
 from omicnets.io.results import write_text
+from omicnets.io.sizes import require_room
+from omicnets.io.tables import Table
+from omicnets.io.tenx_files import matrices_of_sample, name_files
 
 FILES = ("barcodes.tsv.gz", "features.tsv.gz", "matrix.mtx.gz")
-_INSIDE = ("", "filtered_feature_bc_matrix/", "filtered_gene_bc_matrices/*/")
-_MATRIX = re.compile(r"(.*)matrix\.mtx(\.gz)?")
 _GENES = "Gene Expression"
+_MOST_OTHER_FEATURES = 500  # antibodies and guides, which count towards no limit
 
 
 class Counts(NamedTuple):
@@ -25,60 +30,24 @@ class Counts(NamedTuple):
     genes: list[str]
 
 
-def is_tenx(path: Path) -> bool:
-    """Recognise a folder, an h5 file, or the matrix among a folder's files."""
-    return path.is_dir() or path.suffix.lower() == ".h5" or bool(_MATRIX.fullmatch(path.name))
+class _Part(NamedTuple):
+    """One genome's counts, or all of them."""
+
+    values: Any
+    barcodes: list[str]
+    features: pd.DataFrame  # by symbol, with an id, and perhaps a feature_type and a genome
 
 
-def tenx_files(path: Path) -> list[Path]:
-    """Give the files that are read: the barcodes, the features and the matrix, or one h5."""
-    path = _find_matrix(path) if path.is_dir() else path
-    if not (named := _MATRIX.fullmatch(path.name)):
-        return [path]
-    kinds = [("barcodes",), ("features", "genes")]
-    return [*(_find_names(path, named[1], *each) for each in kinds), path]
-
-
-def read_tenx(path: Path) -> Counts:
-    """Read the genes' counts. A repeated symbol gets its id appended."""
-    from scipy import io, sparse
-
-    *name_files, path = tenx_files(path)
-    if name_files:
-        cells, features = map(_read_names, name_files)
-        barcodes = cells[0]
-        values = io.mmread(path, spmatrix=False).astype(np.float32).T
-        if values.shape != (len(barcodes), len(features)):
-            raise InputError(
-                f"{path} has {values.shape[0]:,} cells and {values.shape[1]:,} features, but the "
-                f"files beside it name {len(barcodes):,} and {len(features):,}. Use one sample's."
-            )
-        ids, symbols = features[0], features.get(1, features[0])
-        is_gene = features[2].to_numpy() == _GENES if 2 in features else np.full(len(ids), True)
-    else:
-        import scanpy
-
-        data = scanpy.read_10x_h5(path)
-        values, barcodes, ids = data.X, data.obs_names, data.var["gene_ids"]
-        symbols, is_gene = data.var_names.to_series(), np.full(len(ids), True)
-    values = sparse.csr_array(values, dtype=np.float32)
-    ids, symbols = ids[is_gene], symbols[is_gene]
-    genes = symbols.mask(symbols.duplicated(keep=False), symbols + "_" + ids.to_numpy())
-    return Counts(values if is_gene.all() else values[:, is_gene], list(barcodes), list(genes))
-
-
-def tenx_size(path: Path) -> tuple[int, int]:
-    """Give the features and the stored values that a matrix declares."""
-    import h5py
-    from scipy import io
-
-    path = _find_matrix(path) if path.is_dir() else path
-    if _MATRIX.fullmatch(path.name):
-        features, _, stored, *_ = io.mminfo(path)
-        return features, stored
-    with h5py.File(path) as file:
-        matrix = next(iter(file.values()))
-        return int(matrix["shape"][0]), len(matrix["data"])
+def read_tenx(path: Path, reading: Reading) -> Matrix:
+    """Read the genes' counts from a folder, an mtx file or an h5. Symbols name the genes."""
+    with files.reading(path):
+        parts = [
+            part
+            for file in matrices_of_sample(path)
+            for part in (_read_h5 if files.format_of(file) == ".h5" else _read_mtx)(file, reading)
+        ]
+    counts = parts[0] if len(parts) == 1 else _side_by_side(parts, reading.genome)
+    return cells_by_genes(str(path), *counts, reading, by_symbol=True)
 
 
 def write_tenx(folder: Path, counts: Counts) -> None:
@@ -92,25 +61,89 @@ def write_tenx(folder: Path, counts: Counts) -> None:
         io.mmwrite(file, counts.values.T.astype(np.int32), symmetry="general")
 
 
-def _find_matrix(folder: Path) -> Path:
-    places = [f"{outs}{inside}" for outs in ("", "outs/") for inside in _INSIDE]
-    patterns = [f"{place}*matrix.mtx{zipped}" for place in places for zipped in (".gz", "")]
-    for pattern in [*patterns, "filtered_*.h5", "outs/filtered_*.h5"]:
-        found = sorted(file for file in folder.glob(pattern) if not file.name.startswith("."))
-        if len(found) > 1:
-            names = listing(file.relative_to(folder) for file in found)
-            raise InputError(f"{folder} holds several matrices: {names}. Name the files.")
-        if found:
-            return found[0]
-    raise InputError(f"{folder} has no matrix.mtx. Give a Cell Ranger folder, or a matrix's file.")
+def _read_mtx(path: Path, reading: Reading) -> list[_Part]:
+    from scipy import io
+
+    rows, columns, stored, *_ = io.mminfo(path)
+    require_room(str(path), min(rows, columns) - _MOST_OTHER_FEATURES, stored, reading.limit)
+    cells, genes = (_read_names(file, (rows, columns)) for file in name_files(path))
+    if sorted([len(cells), len(genes)]) != sorted([rows, columns]):
+        raise InputError(
+            f"{path} has {columns:,} cells and {rows:,} features, but the files beside it name "
+            f"{len(cells):,} and {len(genes):,}. Use one sample's."
+        )
+    values = io.mmread(path, spmatrix=False).astype(np.float32)
+    texts = [at for at in range(len(genes.header)) if not genes.is_numeric(at)] or [0]
+    texts = [0, 1] if len(genes.header) > 1 and not genes.has_header else texts
+    ids, symbols = (genes.text(texts[at], allow_blank=True) for at in (0, min(1, len(texts) - 1)))
+    features = pd.DataFrame({"id": ids}, symbols)
+    if len(genes.header) > 2:
+        third = "genome" if genes.find("genome") else "feature_type"
+        features[third] = genes.text(genes.find("genome") or 2, allow_blank=True)
+    if path.parent.parent.name == "filtered_gene_bc_matrices":
+        features["genome"] = path.parent.name
+    elif len(prefixes := features["id"].str.extract(r"^(.+?)_+ENS")[0].dropna().unique()) > 1:
+        features["genome"] = features["id"].str.extract(f"^({'|'.join(prefixes)})_")[0].to_numpy()
+    has_numbers = len(cells.header) > 1 and cells.is_numeric(0)
+    barcodes = cells.text(int(has_numbers))
+    return [_Part(values.T if len(genes) == rows else values, barcodes, features)]
 
 
-def _find_names(matrix: Path, prefix: str, *kinds: str) -> Path:
-    names = [f"{prefix}{kind}.tsv{zipped}" for kind in kinds for zipped in (".gz", "")]
-    for path in filter(Path.exists, map(matrix.with_name, names)):
-        return path
-    raise InputError(f"{matrix.parent} has no {names[0]}. Put it beside {matrix.name}.")
+def _read_names(path: Path, lengths: tuple[int, int]) -> Table:
+    """Read a list of names, whose first line is a header only if it makes one line too many."""
+    table = Table.read(read_head(path, titled=False, spaces=False))
+    if len(table) in lengths or len(table) - 1 not in lengths:
+        return table
+    return Table.read(read_head(path, titled=True, spaces=False))
 
 
-def _read_names(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, sep="\t", header=None, dtype=str, keep_default_na=False)
+def _read_h5(path: Path, reading: Reading) -> list[_Part]:
+    import h5py
+
+    with h5py.File(path) as file:
+        groups = {n: g for n, g in file.items() if isinstance(g, h5py.Group) and "indptr" in g}
+        if not (groups := {name: group for name, group in groups.items() if "barcodes" in group}):
+            raise InputError(
+                f"{path} holds no matrix of Cell Ranger's. If it is an h5ad, name it so."
+            )
+        return [_read_group(name, group, str(path), reading) for name, group in groups.items()]
+
+
+def _read_group(name: str, group: Any, origin: str, reading: Reading) -> _Part:
+    from scipy import sparse
+
+    genes, cells = map(int, group["shape"])
+    require_room(origin, genes - _MOST_OTHER_FEATURES, len(group["data"]), reading.limit)
+    if "features" in group:
+        described = group["features"]
+        titles = [title for title in ("id", "feature_type", "genome") if title in described]
+        columns = {title: described[title].asstr("utf-8")[:] for title in titles}
+        symbols = described["name"].asstr("utf-8")[:]
+    else:  # Cell Ranger 2 has a group for each genome
+        symbols = group["gene_names"].asstr("utf-8")[:]
+        columns = {"id": group["genes"].asstr("utf-8")[:], "genome": np.full(genes, name)}
+    arrays = group["data"].astype("f4")[:], group["indices"][:], group["indptr"][:]
+    features = pd.DataFrame({"id": symbols} | columns, symbols)
+    barcodes = group["barcodes"].asstr("utf-8")[:].tolist()
+    return _Part(sparse.csr_array(arrays, (cells, genes)), barcodes, features)
+
+
+def _side_by_side(parts: list[_Part], genome: str | None) -> _Part:
+    """Join the genomes of one sample. Each has its own cells, and lacks counts for the others."""
+    from scipy import sparse
+
+    own = [
+        part
+        for part in parts
+        if part.features["genome"].iloc[0].casefold() == str(genome).casefold()
+    ]
+    if own:
+        return own[0]
+    barcodes = pd.Index([name for part in parts for name in part.barcodes]).unique()
+    blocks = []
+    for values, cells, _ in parts:
+        places = barcodes.get_indexer(cells), np.arange(len(cells))
+        shape = len(barcodes), len(cells)
+        blocks.append(sparse.csr_array((np.ones(len(cells), "f4"), places), shape) @ values)
+    features = pd.concat([part.features for part in parts])
+    return _Part(sparse.hstack(blocks), list(barcodes), features)

@@ -45,7 +45,8 @@ def is_mitochondrial(genes: Sequence[str]) -> np.ndarray:
             bool(_MITOCHONDRIAL_SYMBOL.fullmatch(gene))
             or gene.partition(".")[0] in _MITOCHONDRIAL_IDS
             for gene in genes
-        ]
+        ],
+        dtype=bool,
     )
 
 

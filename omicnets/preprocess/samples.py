@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,17 @@ from scipy import sparse
 
 from omicnets import design
 from omicnets.errors import InputError, listing
-from omicnets.io.matrices import Matrix, MatrixSource, load_matrix, require_finite
+from omicnets.io.annotated import is_annotated
+from omicnets.io.matrices import MatrixSource, load_matrix, require_finite
+from omicnets.io.matrix import Matrix, Reading
+from omicnets.io.sheets import keyed, load_sheet
 from omicnets.io.tables import Table, TableSource, load_table
+from omicnets.io.tenx_files import are_genomes, matrices_in
 from omicnets.names import require_unique
 from omicnets.notes import note, warn
 from omicnets.preprocess.blocks import dense
-from omicnets.timecourse import join_tables, load_keyed
 
 StudySource: TypeAlias = "MatrixSource | Sequence[MatrixSource] | Mapping[str, MatrixSource]"
-
-_RAW_LAYER = "counts"
 
 
 @dataclass(frozen=True)
@@ -38,38 +39,46 @@ def list_sources(data: StudySource) -> list[tuple[str, MatrixSource]]:
     """Give each matrix with the name or path by which a sheet may know it."""
     if isinstance(data, Mapping):
         return [(str(name), source) for name, source in data.items()]
-    sources = data if isinstance(data, list | tuple) else [data]
-    return [(str(s) if isinstance(s, str | os.PathLike) else "", s) for s in sources]  # type: ignore[misc]
+    sources = [
+        part for s in (data if isinstance(data, list | tuple) else [data]) for part in _parts(s)
+    ]
+    return [(str(s) if isinstance(s, str | os.PathLike) else "", s) for s in sources]
+
+
+def _parts(source: Any) -> list[Any]:
+    """Open out a folder of several samples, as GEO's archives and Cell Ranger multi make."""
+    if not isinstance(source, str | os.PathLike) or is_annotated(Path(source)):
+        return [source]
+    found = matrices_in(Path(source))
+    return [source] if len(found) == 1 or are_genomes(found) else found
 
 
 def collect(
-    data: StudySource,
-    obs: TableSource | None,
-    *,
-    annotations: Sequence[str],
-    sample: str | None,
-    bulk: bool,
-    features_in: design.Axis | None,
+    data: StudySource, obs: TableSource | None, reading: Reading, *, sample: str | None, bulk: bool
 ) -> Collection:
     """Read one matrix with a sheet of its rows, or several with a sheet of the matrices."""
     sources = list_sources(data)
     if not sources:
         raise InputError("There is no matrix to prepare. Give at least one.")
-    if len(sources) == 1:
-        return _one(
-            load_matrix(sources[0][1], "expression", annotations, _RAW_LAYER), obs, features_in
-        )
-    if obs is None:
+    if len(sources) > 1 and obs is None:
         raise InputError("Several matrices need a sheet with a row for each. Give it with --obs.")
+    if len(sources) == 1 or bulk:
+        sheets = [] if obs is None else [load_sheet(obs, "obs")]
+        reading = replace(reading, sheets=sheets, needs_samples=len(sources) == 1)
+        parts = [load_matrix(source, "expression", reading) for _, source in sources]
+        if len(parts) > 1:
+            parts = [
+                _stacked(
+                    [_named(p, n, sheets[0]) for p, (n, _) in zip(parts, sources, strict=True)]
+                )
+            ]
+        return _one(parts[0], keyed(sheets[0], parts[0].rows) if sheets else parts[0].sheet)
     sheet = load_table(obs, "obs")
-    if bulk:
-        parts = [_bulk_part(name, source, sheet, features_in) for name, source in sources]
-        return _one(_stacked(parts), obs, features_in)
     rows, column = _rows_of_matrices([name for name, _ in sources], sheet, sample)
     names = np.array(sheet.text(column), dtype=object)[rows]
     parts = []
     for name, (_, source) in zip(names, sources, strict=True):
-        part = _upright(load_matrix(source, name, layer=_RAW_LAYER), features_in)
+        part = load_matrix(source, name, replace(reading, design=()))
         require_unique(part.rows, what="cell", origin=part.origin)
         parts.append(replace(part, rows=[f"{name}_{barcode}" for barcode in part.rows]))
     sizes = [len(part.rows) for part in parts]
@@ -77,32 +86,27 @@ def collect(
     return Collection(matrix, sheet, names.repeat(sizes))
 
 
-def _one(matrix: Matrix, obs: TableSource | None, features_in: design.Axis | None) -> Collection:
-    whole = matrix.sheet if obs is None else load_keyed(obs, "obs", matrix)
+def _one(matrix: Matrix, whole: Table | None) -> Collection:
     if whole is None or len(whole.header) == 1:
-        matrix, whole, sheet = _upright(matrix, features_in), None, None
+        whole = sheet = None
     else:
-        matrix, sheet, _ = join_tables(matrix, whole, None, features_in)
+        matrix, sheet, _ = design.join_tables(matrix, whole, None)
     require_unique(matrix.columns, what="gene", origin=matrix.origin)
     require_finite(matrix)
     return Collection(replace(matrix, sheet=sheet), whole, None)
 
 
-def _upright(matrix: Matrix, features_in: design.Axis | None) -> Matrix:
-    """With no sheet to tell, a table has its genes in rows."""
-    if not matrix.samples_in_rows and features_in != "columns":
-        matrix = matrix.transposed()
-    return replace(matrix, samples_in_rows=True)
-
-
-def _bulk_part(
-    name: str, source: MatrixSource, sheet: Table, features_in: design.Axis | None
-) -> Matrix:
-    matrix = load_matrix(source, "expression", layer=_RAW_LAYER)
+def _named(matrix: Matrix, path: str, sheet: Table) -> Matrix:
+    """Where there is a file for each sample, name the sample as the sheet does."""
     ids = sheet.text(0)
-    if len(matrix.columns) == 1 and (row := _row_of_path(name, ids)) >= 0:
-        matrix = replace(matrix, columns=[ids[row]])  # a file for each sample
-    return design.with_samples_in_rows(matrix, sheet, features_in)
+    if len(matrix.rows) == 1 and (row := _row_of_path(path, ids)) >= 0:
+        return replace(matrix, rows=[ids[row]])
+    if len(matrix.rows) == 1 and matrix.rows[0] not in ids:
+        raise InputError(
+            f"{sheet.origin} has no row for {path or matrix.origin}: it names {listing(ids, 3)}. "
+            "Give it a row with the name of that file or its folder."
+        )
+    return matrix
 
 
 def _rows_of_matrices(paths: list[str], sheet: Table, sample: str | None) -> tuple[np.ndarray, int]:
@@ -128,7 +132,7 @@ def _row_of_path(path: str, names: list[str]) -> int:
     """Find a path, or else the name that is the nearest of its parts, or most of that part."""
     folded = [name.casefold().rstrip("/") for name in names]
     for part in (path.rstrip("/"), *reversed(Path(path).absolute().parts)):
-        pattern = r"(?:^|[-_.]){}(?:$|[-_.])"
+        pattern = r"(?:^|[-_.]){}(?:$|[-_.]|readspergene)"
         found = [
             n for n in folded if n and re.search(pattern.format(re.escape(n)), part.casefold())
         ]
@@ -150,13 +154,13 @@ def _stacked(parts: list[Matrix]) -> Matrix:
         note(f"Kept the {len(shared):,} genes that every matrix has, and left out {left:,}.")
     genes = [gene for gene in parts[0].columns if gene in shared]
     rows, origin = [row for part in parts for row in part.rows], f"The {len(parts)} matrices"
-    blocks = []
+    blocks, aliases = [], {own: n for own, n in parts[0].aliases.items() if n in shared}
     while parts:
         part = parts.pop(0)
         same = part.columns == genes
         blocks.append(
             part.values if same else part.values[:, pd.Index(part.columns).get_indexer(genes)]
         )
-    if all(map(sparse.issparse, blocks)):
-        return Matrix(origin, sparse.vstack(blocks, format="csr"), rows, genes, True)
-    return Matrix(origin, np.vstack([*map(dense, blocks)]), rows, genes, True)
+    is_sparse = all(map(sparse.issparse, blocks))
+    values = sparse.vstack(blocks, format="csr") if is_sparse else np.vstack([*map(dense, blocks)])
+    return Matrix(origin, values, rows, genes, aliases=aliases)

@@ -7,7 +7,7 @@ import numpy as np
 
 from omicnets.errors import InputError
 from omicnets.notes import note
-from omicnets.preprocess.blocks import row_slices, row_totals, stored
+from omicnets.preprocess.blocks import dense, row_slices, row_totals, stored
 
 Scale = Literal["counts", "log", "as-is"]
 
@@ -17,6 +17,7 @@ _LARGEST_LOG = 100.0
 _GENES_FOR_DEPTH = 100
 # Fractions such as TPM may be normalised already, and a subset of them must not be again.
 _GENES_FOR_DEPTH_OF_FRACTIONS = 2_000
+_CELLS_TO_JUDGE = 200
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def choose_scaling(matrix: Any, scale: Scale | None, origin: str) -> Scaling:
     if scale != "counts":
         return Scaling(scale)
     if tells_depth:
-        return by_depth(row_totals(matrix), origin)
+        return by_depth(_totals_with_gaps_filled(matrix), origin)
     note(f"{origin}: took log(1 + x) of counts. The genes are too few to tell sequencing depth.")
     return Scaling(scale, np.ones(matrix.shape[0]))
 
@@ -71,3 +72,27 @@ def by_depth(totals: np.ndarray, origin: str) -> Scaling:
     typical = np.median(totals[totals > 0]) if totals.any() else 1.0
     note(f"{origin}: scaled counts to the median total, {typical:,.0f}, and took log(1 + x).")
     return Scaling("counts", np.where(totals > 0, totals, typical) / typical)
+
+
+def are_rescaled(matrix: Any) -> bool:
+    """Recognise counts that were divided by each cell's depth, as to 10,000 or to a million.
+
+    Their totals are all alike or, if genes were dropped later, they are multiples of a cell's unit.
+    """
+    cells = dense(matrix[:: matrix.shape[0] // _CELLS_TO_JUDGE + 1]).astype(float)
+    cells = cells[(cells > 0).any(axis=1)]
+    if len(cells) < 2 or not (cells % 1 > 0).any():
+        return False
+    totals, units = np.nansum(cells, axis=1), np.where(cells > 0, cells, np.inf).min(axis=1)
+    steps = cells / units[:, None]
+    are_multiples = (abs(steps - np.rint(steps)) < 0.02).all(axis=1) & (units % 1 > 0)
+    return bool(totals.std() < 1e-3 * totals.mean() or are_multiples.mean() > 0.5)
+
+
+def _totals_with_gaps_filled(matrix: Any) -> np.ndarray:
+    """Allow for what a sample lacks, or one abundant feature's gap would lift all its others."""
+    totals = row_totals(matrix)
+    if not isinstance(matrix, np.ndarray) or not (gaps := np.isnan(matrix)).any():
+        return totals
+    usual = np.nansum(matrix, axis=0, dtype=float) / np.maximum((~gaps).sum(axis=0), 1)
+    return totals * usual.sum() / np.maximum(~gaps @ usual, 1e-300)

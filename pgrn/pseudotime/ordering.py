@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from omicnets import design
+from omicnets.conditions import ONLY_CONDITION
 from omicnets.errors import InputError, listing
 from omicnets.names import match_name
 from omicnets.notes import counted, note, warn
@@ -160,7 +161,7 @@ def _labels(clusters: np.ndarray, condition: str) -> np.ndarray:
 
 
 def _described(condition: str) -> str:
-    return "the course" if condition == design.ONLY_CONDITION else f"the condition {condition}"
+    return "the course" if condition == ONLY_CONDITION else f"the condition {condition}"
 
 
 def _announce(condition: str, method: str, ages: pd.DataFrame, agrees: float | None) -> None:

@@ -26,7 +26,7 @@ def minie(*arguments):
         ("--obs absent.csv", "absent.csv: no such file"),
         ("--obs samples.csv --time day", "no column 'day'"),
         ("--obs samples.csv --reactions reactions.tsv", "--metabolites"),
-        ("--obs samples.csv --metabolites truth.tsv", "truth.tsv, line 2"),
+        ("--obs samples.csv --metabolites truth.tsv", "truth.tsv needs a column 'time'"),
         ("--obs samples.csv --knockout G1", "CONDITION=GENE"),
         ("--obs samples.csv --chains 0", "--chains is 0"),
         ("--obs samples.csv --age-spread 0", "--age-spread is 0.0"),

@@ -135,7 +135,7 @@ def test_a_perturbation_may_be_a_pair_of_words(matrix, obs):
         (lambda m, o: (m.set_axis(list("ABA"), axis=1), o), {}, "gene names are repeated: A"),
         (lambda m, o: (m.rename(index={"c1": "c0"}), o), {}, "sample names are repeated: c0"),
         (lambda m, o: (m.assign(Sox2=-np.inf), o), {}, "Sox2 is infinite in c0"),
-        (lambda m, o: (m.assign(Sox2="x"), o), {}, "column 'Sox2': 'x' is not"),
+        (lambda m, o: (m.assign(Sox2=[*range(11), "x"]), o), {}, "row 12, column 'Sox2': 'x' is"),
         (lambda m, o: (m, o.assign(condition=["a", "A"] * 6)), {}, "differ only in case"),
         (lambda m, o: (m, o.assign(dose=1)), {"perturbations": ["dose"]}, "one level"),
         (lambda m, o: (m, o), {"perturbations": ["condition"]}, "holds text"),

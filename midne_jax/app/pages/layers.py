@@ -39,7 +39,11 @@ def page() -> ui.TagList:
                 ui.input_select(
                     "layer_scale", "Scale", {"Automatic": {"": "Recognise it"}, **scales}
                 ),
-                ui.input_select("layer_features_in", "Features in", ["rows", "columns"]),
+                ui.input_select(
+                    "layer_features_in",
+                    "Features in",
+                    {"": "As their names tell", "rows": "rows", "columns": "columns"},
+                ),
                 number("layer_threshold", "Threshold of an event (β: 0.3)", step=0.05),
                 ui.input_select(
                     "layer_correlation",

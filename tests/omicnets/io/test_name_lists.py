@@ -1,6 +1,6 @@
 import pytest
 
-from omicnets.io.name_lists import read_weighted_names
+from omicnets.io.name_lists import read_signature
 
 
 @pytest.mark.parametrize(
@@ -15,11 +15,5 @@ from omicnets.io.name_lists import read_weighted_names
 )
 def test_weighted_names_as_people_save_them(tmp_path, text, weights):
     (tmp_path / "genes.csv").write_text(text)
-    found = read_weighted_names(tmp_path / "genes.csv")
+    found = read_signature(tmp_path / "genes.csv", ["TP53", "NA"])
     assert (list(found.index), list(found)) == (["TP53", "NA"], weights)
-
-
-def test_several_columns_of_numbers_are_not_guessed_at(tmp_path, capsys):
-    (tmp_path / "genes.csv").write_text("gene,logFC,p\nTP53,2,0.1\nMDM2,3,0.2\n")
-    assert list(read_weighted_names(tmp_path / "genes.csv")) == [1, 1]
-    assert "name one of 'logFC', 'p'" in capsys.readouterr().err

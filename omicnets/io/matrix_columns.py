@@ -1,0 +1,170 @@
+"""Which columns of a table are measurements, and which name or describe its rows."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from omicnets.errors import InputError
+from omicnets.io.matrix import Reading
+from omicnets.io.numbers import GAP, TEXT
+from omicnets.io.roles import Roles
+from omicnets.io.sheets import best_key
+from omicnets.io.tables import Table
+from omicnets.io.titles import MEASURES, ONE_SAMPLE, STRANDS, has_role, plain
+
+NAMES = ("symbol", "id", "sample id")
+_NEVER_MEASURED = (*NAMES, "annotation", "flag", "summary")
+_STATISTICS = ("statistic", "change", "fold change", "adjusted p")
+_OF_SAMPLES = (*_NEVER_MEASURED, "design", "arm")
+_STRANDED = 0.8  # of the reads, on one strand
+_FEWEST_TO_COMPARE, _MOST_CODES = 4, 20
+
+
+def name_columns(roles: Roles, reading: Reading) -> list[int]:
+    """Give the columns that may name the rows, the likeliest first."""
+    table, design = roles.table, {title.casefold() for title in reading.design}
+    if assigned := roles.assigned("id"):
+        return assigned[:1]
+    titled = [at for at in roles.titled(*NAMES) if table.header[at].casefold() not in design]
+    if any(map(table.is_numeric, titled)):
+        listed = _listed_samples(roles, reading)
+        titled = [at for at in titled if at not in listed]
+    if 0 not in roles.free() or table.header[0].casefold() in design:
+        return titled
+    if not table.is_numeric(0) or has_role(table.header[0], "no title", *NAMES):
+        return list(dict.fromkeys([0, *titled]))
+    # A first column of numbers is one of ids, unless the table needs none or has them elsewhere.
+    return titled if titled or has_design(table, reading) else [0]
+
+
+def has_design(table: Table, reading: Reading) -> bool:
+    """Tell whether a table has a column, such as of times, that makes its rows the samples."""
+    return not {*map(str.casefold, reading.design)}.isdisjoint(map(str.casefold, table.header))
+
+
+def long_columns(roles: Roles, names: list[int]) -> list[int] | None:
+    """Find the sample, the feature and the value, in a table that has a row for each value."""
+    table = roles.table
+    samples = [at for at in names if has_role(table.header[at], "sample id")]
+    features = [at for at in names if has_role(table.header[at], "symbol", "id")]
+    if not (samples and features) or len(table.labels(samples[0]).categories) == len(table):
+        return None
+    values = [at for at in _may_be_measured(roles, _OF_SAMPLES) if table.is_numeric(at)]
+    if len(values := roles.assigned("sample") or values) != 1:
+        return None
+    roles.use(values)
+    return [samples[0], features[0], *values]
+
+
+def feature_columns(roles: Roles, reading: Reading) -> list[int]:
+    """Give the measured columns of a table that has a row for each sample."""
+    table, forced = roles.table, roles.assigned("feature", patterns=False)
+    given = {title.casefold() for title in (*reading.design, *reading.ignored)}
+    columns = roles.assigned("feature", patterns=True) or [
+        at
+        for at in _may_be_measured(roles, _OF_SAMPLES)
+        if table.header[at].casefold() not in given
+    ]
+    if len(columns) > _FEWEST_TO_COMPARE and columns[0] not in forced:
+        first, *others = table.numbers(columns[:_MOST_CODES]).T
+        is_code = not (first % 1).any() and 1 < len(set(first)) <= len(first) / 3
+        if is_code and first.max() < _MOST_CODES and all(map(_has_fractions, others)):
+            raise _in_doubt(table, columns[0], "feature")
+    return sorted({*columns, *forced})
+
+
+def sample_columns(roles: Roles, reading: Reading) -> tuple[list[int], str]:
+    """Give the measured columns of a table that has a row for each feature, and their measure."""
+    table, forced = roles.table, roles.assigned("sample", patterns=False)
+    if (columns := roles.assigned("sample", patterns=True)) or (columns := _one_sample(roles)):
+        return sorted({*columns, *forced}), _measure_of(table, columns)[1]
+    forced += _listed_samples(roles, reading)
+    columns = _may_be_measured(roles, _NEVER_MEASURED)
+    others = [at for at in columns if not has_role(table.header[at], *_STATISTICS)]
+    columns = others or columns  # a table of nothing but means, or fold changes, is meant so
+    if not forced or roles.assigned("sample"):
+        columns = _measure_of(table, columns)[0]
+    columns = sorted({*columns, *forced})
+    measure = _measure_of(table, forced or columns)[1]
+    if not (reading.sheets or measure):
+        _require_alike(table, columns, forced)
+    return columns, measure
+
+
+def _listed_samples(roles: Roles, reading: Reading) -> list[int]:
+    """Give the columns that the sheet lists: those are samples, whatever they are called."""
+    if not reading.sheets:
+        return []
+    sheet, header = reading.sheets[0], roles.table.header
+    ids = set(sheet.text(best_key(sheet, header)[0], allow_blank=True)) - {""}
+    return [at for at in roles.free() if header[at] in ids]
+
+
+def _may_be_measured(roles: Roles, excluded: tuple[str, ...]) -> list[int]:
+    table, kept = roles.table, []
+    for at in roles.free():
+        title, kind = table.header[at], table.kind(at)
+        if kind != TEXT and not (has_role(title, *excluded) or title.startswith("__")):
+            kept += [at] * (kind != GAP or bool(title))
+    return kept
+
+
+def _measure_of(table: Table, columns: list[int]) -> tuple[list[int], str]:
+    """Where each sample has several measures, as in MaxQuant's tables, keep the best."""
+    titles = [plain(table.header[at]) for at in columns]
+    for measure, patterns in MEASURES.items():
+        for pattern in map(re.compile, patterns):
+            own = [
+                at for at, title in zip(columns, titles, strict=True) if pattern.fullmatch(title)
+            ]
+            if len(own) > 1:
+                return own, measure
+    return columns, ""
+
+
+def _one_sample(roles: Roles) -> list[int]:
+    """Find the counts in the file that STAR, Salmon, kallisto or RSEM writes for one sample."""
+    table = roles.table
+    titles = {plain(table.header[at]): at for at in roles.free()}
+    is_star = not table.has_header and len(titles) == 3 and table.text(0)[0] == "N_unmapped"
+    if is_star or set(STRANDS) <= set(titles):
+        columns = list(titles.values()) if is_star else [titles[title] for title in STRANDS]
+        is_gene = ~pd.Series(table.text(0, allow_blank=True)).str.startswith("N_").to_numpy()
+        reads = np.nansum(table.numbers(columns[1:])[is_gene], axis=0)
+        chosen = int(reads.argmax()) + 1 if reads.max() > _STRANDED * reads.sum() else 0
+        roles.remark(f"the library is {['unstranded', 'forward', 'reverse'][chosen]}")
+        return [columns[chosen]]
+    return [titles[title] for title in ONE_SAMPLE if title in titles][:1]
+
+
+def _require_alike(table: Table, columns: list[int], forced: list[int]) -> None:
+    """Stop at a column whose title and values are both unlike those of the samples."""
+    odd = [at for at in columns if not re.search(r"\d", table.header[at])]
+    others = [at for at in columns if at not in odd][:_MOST_CODES]
+    if len(others) < max(_FEWEST_TO_COMPARE, min(2 * len(odd), _MOST_CODES)) or not odd:
+        return
+    usual = pd.DataFrame(table.numbers(others))
+    typical, level = usual.median(axis=1).rank(), usual.abs().mean()
+    agreement = usual.rank().corrwith(typical).min() if len(usual) > _MOST_CODES else 0
+    for at in (at for at in odd if at not in forced):
+        own = pd.Series(table.numbers([at])[:, 0])
+        if own.nunique() > 1 and (
+            (not _has_fractions(own) and all(_has_fractions(usual[each]) for each in usual))
+            or own.abs().mean() > 100 * level.max()
+            or (agreement > 0.7 and own.rank().corr(typical) < 0.4)
+        ):
+            raise _in_doubt(table, at, "sample")
+
+
+def _has_fractions(values: np.ndarray | pd.Series) -> bool:
+    return bool((values % 1 > 0).any())
+
+
+def _in_doubt(table: Table, column: int, role: str) -> InputError:
+    title = table.header[column]
+    return InputError(
+        f"{table.origin}: the numbers in column {title!r} are unlike the others, so it may be no "
+        f"{role}. Remove it, or say what it is with --column 'annotation={title}' or "
+        f"--column '{role}={title}'."
+    )

@@ -1,0 +1,136 @@
+"""The titles that the field's tools give to columns and rows, by the role that each tells.
+
+A title is compared in lower case, and without spaces or punctuation: `adj.P.Val` is `adjpval`.
+Each entry is a list of patterns, with the one to prefer first.
+"""
+
+import re
+from functools import cache
+
+_END = "(gene|protein|node|vertex|symbol|id|name|interactor|item|itemid|var|feature|drug)"
+_ENDS = (
+    "{end}genesymbol officialsymbolinteractor{side} preferredname{side} {end} "
+    f"{_END}({{number}}|{{side}})(name|symbol)? {{end}}(gene|node|name|id|symbol|values)+"
+)
+
+_TITLES = {
+    # What names a feature
+    "symbol": "(hugo|hgnc|mgi|gene|approved|official)symbols? (external|pg|pr)?gene(short)?names? "
+    "prgenesymbol symbols? (pg)?genes? featurename varnames metaboliteidentification "
+    "(metabolite|compound)s?(name)? biochemical(name)? refmetname",
+    "id": "ensembl(gene)?(id)?(version)? geneids? "
+    "(feature|tracking|target|test|probe|probeset)ids? "
+    "idref ids? names? nodes? features? probes? (majority)?proteinids? (pg)?proteingroups? "
+    "proteins? (protein)?accessions? uniprot(ids?)? transcript(ids?)? locustag orf "
+    "(hybridization|compositeelement)ref entitystableid databaseidentifier "
+    "(prgene|locus|ncbigene|ncbi|hgnc)id entrez(gene)?(id)? rownames",
+    "sample id": "(sample|cell|barcode|patient|subject|run|obs)s?(ids?|names?|no|barcodes?)?",
+    "no title": " x unnamed0 index",
+    # What describes a feature
+    "annotation": "(gene|protein|firstprotein|entrezgene)?(description|title)s? annotations? "
+    "chr(om)?(osome)?(name)? seqnames (gene|tx)?(start|end)(position)? strand width locus "
+    "cytoband maplocation (gene|exon|tx|transcript|protein|sequence|eff|effective)?lengths? "
+    "(gene|transcript)(bio)?type biotype gccontent percentgc coverage gweight gorder "
+    "(razor)?(unique)?peptides n(proteotypic)?sequences molweightkda mw(kda)? "
+    "(chemical|molecular)?formula smiles inchi(key)? masstocharge (row|average)?mz "
+    "(row|average)?retention(time|index)(min)? rtmin mzmed rtmed rowid exactmass charge "
+    "chemicalshift multiplicity fragmentation modifications taxid species organism(id.*)? "
+    "database(version)? reliability uri searchengine(score)? smallmoleculeabundance.* "
+    "(kegg|hmdb|chebi|pubchem|chemspider)(c?id)? compid (super|sub)pathway "
+    "(n|num)?(references?|resources|sources|pmids?|pubmed(ids?)?) curationeffort year "
+    ".*interactor[ab] .*interactionid .*(internal|external|string)id suid selected "
+    "idx number (mod)?peptideids evidenceids msmsids",
+    "description": "description",
+    "flag": "reverse (potential)?contaminant onlyidentifiedbysite decoy",
+    # Among a matrix's features, and among its samples, where no gene can be meant
+    "summary": "(grand|col|column|row)?(totals?|sums?) (total|mapped)(counts|reads) "
+    "lib(rary)?size mean average median n(unmapped|multimapping|nofeature|ambiguous) nofeature "
+    "ambiguous toolowaqual notaligned alignmentnotunique",
+    "statistic": "min(imum)? max(imum)? avg sd std(dev|ev)? sem var(iance)? cv gc mass rt "
+    "(row|base)means? aveexpr logcpm lfcse stat score rank pct[12] intensity ibaq msmscount "
+    ".*(pval|padj|adjp|qval|fdr|log2?fc|foldchange).* (mean|average|avg|median|stdev).+ "
+    ".+(mean|average|avg|median|stdev)",
+    # What describes a sample
+    "design": "times? timepoints? days? hours? conditions? labels? groups? class(es)? factors? "
+    "phenotype batch(es)? replicates? (bio|tech)rep donor sex gender age plate well lane tissue "
+    "stage phase celltype (seurat)?clusters? leiden louvain origident (dpt)?pseudotime "
+    "n(count|feature)rna n(counts|genes|umi) (percent|pctcounts)(mt|mito) sizefactor "
+    "(umap|tsne)[123] (injection|run)order",
+    "arm": "genotype treatment (cell)?line strain drug compound agent stim(ulus|ulation) diet "
+    "perturbation knock(out|down) mutation infection disease(state|status)? dose groups?",
+    "pseudotime": ".*pseudotime.* dpt latenttime ptime",
+    "not a branch": ".*weights?.* .*prob(abilit(y|ies))?s?[0-9]* .*clusters?.* state partition "
+    "entropy (pc|dc|dim|component)[0-9]+",
+    # Edges
+    "source": _ENDS.format(end="source", side="a", number=1)
+    + " (regulator|regulatory|tf|from)s?(gene|node|name|id|symbol|values)* transcriptionfactor",
+    "target": _ENDS.format(end="target", side="b", number=2)
+    + " (target|regulated|to|tg)s?(gene|node|name|id|symbol|values)*",
+    "score": "score probability importance prob combined(score|confidences) "
+    "(edge|interaction|confidence)(score|probability) posterior(probability)? pip confidence "
+    "likelihood mi(values)? mutualinformation strength similarity",
+    "weight": "weight edgeweight weights coef(mean|ficient)? mor (partial)?cor(r|relation)? "
+    "pcor pcc pearson spearman rho beta",
+    "probability": "probability (prior)?prob(ability)?",
+    "own strength": "score probability weight edgeweight importance",
+    "sign": "sign type regulation mor betasignsum effect mode(ofregulation)? "
+    "interaction(type)? relation function direction",
+    "stimulation": "consensusstimulation isstimulation",
+    "inhibition": "consensusinhibition isinhibition",
+    "rank": "rank(ing)?",
+    # Differential expression
+    "adjusted p": "padj(ust|usted)? adj(usted)?p(val|value)?s? p(val|value)s?adj(usted)? "
+    "fdr(bh|pvalue|qval)? q(val|value)s? svalue",
+    "p-value": "p(val|value)s? p",
+    "own weight": "weight",
+    "change": "(avg)?log2?(fc|foldchanges?|ratio) lfc l2fc avgdiff",
+    "fold change": "fc foldchanges?",
+    "test statistic": "stat teststat t z(score)? scores",
+    "comparison": "cluster group contrast comparison celltype",
+    "is listed": "istf",
+    # Drugs
+    "gene": "gene gene(name|symbol)s? (hugo)?symbol target(gene|symbol)?s? geneclaimname",
+    "drug": "drug drugnames? pertiname compound(name)? drugclaimprimaryname drugclaimname drugs "
+    "drug(bank)?ids?",
+}
+
+# Some tools write several measures of each sample. The first of these that a table has is read.
+_INTENSITIES = (
+    "lfqintensity.+ .+maxlfqintensity .+pgquantity "
+    r"reporterintensitycorrected\d+\D.* reporterintensitycorrected.+ "
+    "abundancesnormalized.+ intensity(?![lmh]$).+ .+razorintensity "
+    ".+(?<!unique)(?<!total)intensity ibaq.+"
+)
+_READ_COUNTS = ".+counts? .+tpm tpm.+ .+fpkm fpkm.+"
+MEASURES = {"intensity": _INTENSITIES.split(), "count": _READ_COUNTS.split()}
+# And some write a file for each sample.
+ONE_SAMPLE = ("numreads", "estcounts", "expectedcount", "fpkm")
+STRANDS = ["unstranded", "strandedfirst", "strandedsecond"]
+
+
+def plain(title: str) -> str:
+    """Reduce a title to its letters and digits, in lower case."""
+    return re.sub(r"[\W_]+", "", title.casefold())
+
+
+def preference(title: str, role: str) -> int | None:
+    """Give a title's place among those of a role, or None if it is not one of them."""
+    found = _pattern(role).fullmatch(plain(title))
+    return None if found is None else int(str(found.lastgroup)[1:])
+
+
+def has_role(title: str, *roles: str) -> bool:
+    """Tell whether a title is known for any of these roles."""
+    return _pattern(*roles).fullmatch(plain(title)) is not None
+
+
+def is_title(cell: str) -> bool:
+    """Tell whether a cell is a known title, and could not as well be a gene, as TF and Max are."""
+    roles = [role for role in _TITLES if role not in ("no title", "statistic", "summary")]
+    return (len(plain(cell)) > 2 or plain(cell) == "id") and has_role(cell, *roles)
+
+
+@cache
+def _pattern(*roles: str) -> re.Pattern[str]:
+    patterns = [pattern for role in roles for pattern in _TITLES[role].split(" ")]
+    return re.compile("|".join(f"(?P<n{at}>{pattern})" for at, pattern in enumerate(patterns)))
