@@ -80,5 +80,6 @@ def _arm_columns(sheet: Table) -> list[int]:
             found.append(at)
         elif title and not sheet.is_numeric(at):
             words = sheet.labels(at, allow_blank=True).categories
-            found += [at] * (len(words) <= _MOST_ARMS and words.str.casefold().isin(CONTROLS).any())
+            if len(words) <= _MOST_ARMS and words.str.casefold().isin(CONTROLS).any():
+                found.append(at)
     return found

@@ -1,6 +1,7 @@
 """Which cells to keep, and what to say of each."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -64,10 +65,8 @@ def choose_cells(
     if np.isnan(stored(matrix.values)).any():
         raise InputError(f"{matrix.origin} has gaps, which counts cannot. Write 0 for no count.")
     mitochondrial = is_mitochondrial(matrix.columns)
-    by_alias = np.array(list(matrix.aliases.values()), object)[
-        is_mitochondrial(list(matrix.aliases))
-    ]
-    mitochondrial |= pd.Index(matrix.columns).isin(by_alias)
+    by_alias = compress(matrix.aliases.values(), is_mitochondrial(list(matrix.aliases)))
+    mitochondrial |= pd.Index(matrix.columns).isin(list(by_alias))
     note(f"Found {counted(mitochondrial.sum(), 'mitochondrial gene')} of human or mouse.")
     cells = measure_cells(matrix.values, mitochondrial)
     # By name, so that the order of cells and genes does not matter.

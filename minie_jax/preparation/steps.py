@@ -184,8 +184,11 @@ def prepare(
                 enzymes = list(links["source"])
 
         quality, rows = None, np.argsort(course.samples, kind="stable")
-        if bulk or is_clean or not _has_raw_counts(matrix, scale):
+        if bulk or is_clean:
             scaling = choose_scaling(matrix.values, scale, matrix.origin)
+            seen = count_detections(matrix.values) > 0
+        elif not _has_raw_counts(matrix, scale):
+            scaling = Scaling("counts", np.ones(len(rows)))
             seen = count_detections(matrix.values) > 0
         else:
             samples = name_samples(study, course, sample)

@@ -105,8 +105,9 @@ def _may_be_measured(roles: Roles, excluded: tuple[str, ...]) -> list[int]:
     table, kept = roles.table, []
     for at in roles.free():
         title, kind = table.header[at], table.kind(at)
-        if kind != TEXT and not (has_role(title, *excluded) or title.startswith("__")):
-            kept += [at] * (kind != GAP or bool(title))
+        is_filler = kind == GAP and not title
+        if not (kind == TEXT or is_filler or has_role(title, *excluded) or title.startswith("__")):
+            kept.append(at)
     return kept
 
 

@@ -63,9 +63,11 @@ _TITLES = {
     "entropy (pc|dc|dim|component)[0-9]+",
     # Edges
     "source": _ENDS.format(end="source", side="a", number=1)
-    + " (regulator|regulatory|tf|from)s?(gene|node|name|id|symbol|values)* transcriptionfactor",
+    + " (regulator|regulatory|tf|from)s?(gene|node|name|id|symbol|values)* transcriptionfactor "
+    "baits? parent upstream ligand",
     "target": _ENDS.format(end="target", side="b", number=2)
-    + " (target|regulated|to|tg)s?(gene|node|name|id|symbol|values)*",
+    + " (target|regulated|to|tg)s?(gene|node|name|id|symbol|values)* preys? child downstream "
+    "receptor",
     "score": "score probability importance prob combined(score|confidences) "
     "(edge|interaction|confidence)(score|probability) posterior(probability)? pip confidence "
     "likelihood mi(values)? mutualinformation strength similarity",

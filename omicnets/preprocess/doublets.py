@@ -17,6 +17,9 @@ _MOST_CELLS = 4_000  # at a time: the search for neighbours grows with their squ
 _COMPONENTS = 30
 _NEIGHBOURS = 30  # Scrublet's own number falls with the cells, and the highest score with it
 _FEWEST_CELLS_A_GENE = _FEWEST_GENES_A_CELL = 3  # Scrublet drops the rest, and loses its places
+# Doublets left by quality control are no deeper than one cell. Deeper simulated ones would be less
+# noisy, and so the nearest neighbours of every cell.
+_SUBSAMPLING = 0.5
 
 
 def batches_of(sample: np.ndarray) -> list[np.ndarray]:
@@ -49,16 +52,22 @@ def _scrublet(counts: Any, seed: int) -> np.ndarray:
     usable = counts.getnnz(axis=1) >= _FEWEST_GENES_A_CELL
     if min(usable.sum(), counts.shape[1]) < _FEWEST_CELLS:
         return scores
-    data = anndata.AnnData(counts[usable])
+    data, components = anndata.AnnData(counts[usable]), min(_COMPONENTS, counts.shape[1] // 20)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # scanpy's, about its own views and deprecations
+        simulated = None
+        if _count_variable_genes(data) <= components:  # Scrublet passes over a deep panel's genes
+            simulated = scanpy.pp.scrublet_simulate_doublets(
+                data, synthetic_doublet_umi_subsampling=_SUBSAMPLING, random_seed=seed % 2**32
+            )
+            for cells in (data, simulated):
+                scanpy.pp.normalize_total(cells, target_sum=1e6)
         scanpy.pp.scrublet(
             data,
+            simulated,
             threshold=1,  # the caller has its own: the automatic one can land far too high
-            n_prin_comps=min(_COMPONENTS, counts.shape[1] // 20),
-            # Those left by quality control are no deeper than one cell. Deeper simulated ones would
-            # be less noisy, and so the nearest neighbours of every cell.
-            synthetic_doublet_umi_subsampling=0.5,
+            n_prin_comps=components,
+            synthetic_doublet_umi_subsampling=_SUBSAMPLING,
             n_neighbors=_NEIGHBOURS,
             use_approx_neighbors=False,
             random_state=seed % 2**32,
@@ -66,3 +75,10 @@ def _scrublet(counts: Any, seed: int) -> np.ndarray:
         )
     scores[usable] = data.obs["doublet_score"]
     return scores
+
+
+def _count_variable_genes(data: Any) -> int:
+    import scanpy
+
+    logs = scanpy.pp.log1p(scanpy.pp.normalize_total(data, copy=True), copy=True)
+    return int(scanpy.pp.highly_variable_genes(logs, inplace=False)["highly_variable"].sum())

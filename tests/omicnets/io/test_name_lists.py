@@ -1,6 +1,10 @@
 import pytest
 
-from omicnets.io.name_lists import read_signature
+from omicnets import InputError, read_gene_sets
+from omicnets.io.name_lists import read_signature, select_names
+from omicnets.io.roles import assigning
+
+KNOWN = ["TP53", "MYC", "EGFR", "KRAS"]
 
 
 @pytest.mark.parametrize(
@@ -17,3 +21,65 @@ def test_weighted_names_as_people_save_them(tmp_path, text, weights):
     (tmp_path / "genes.csv").write_text(text)
     found = read_signature(tmp_path / "genes.csv", ["TP53", "NA"])
     assert (list(found.index), list(found)) == (["TP53", "NA"], weights)
+
+
+def signature(tmp_path, text, column=None):
+    (tmp_path / "genes.csv").write_text(text)
+    with assigning(column):
+        return read_signature(tmp_path / "genes.csv", KNOWN).to_dict()
+
+
+RESULTS = "TP53,90,2,0.001,0.004\nMYC,80,-1.5,0.01,0.02\nEGFR,70,3,0.04,0.3\nKRAS,0,NA,NA,NA\n"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ",baseMean,log2FoldChange,pvalue,padj",
+        "AveExpr,logFC,P.Value,adj.P.Val",
+        "genes,logCPM,logFC,PValue,FDR",
+        ",pct.1,avg_log2FC,p_val,p_val_adj",
+        "names,scores,logfoldchanges,pvals,pvals_adj",
+    ],
+    ids=["DESeq2", "limma", "edgeR", "Seurat", "scanpy"],
+)
+def test_differential_expression_gives_its_significant_genes_with_their_signs(tmp_path, header):
+    assert signature(tmp_path, f"{header}\n{RESULTS}") == {"TP53": 2, "MYC": -1.5}
+    assert select_names(tmp_path / "genes.csv", KNOWN, "genes") == ["TP53", "MYC"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gene,padj\nTP53,0.001\nMYC,0.02\n",
+        "gene,entrez\nTP53,7157\nMYC,4609\n",
+        "ensembl,symbol\nENSG00000141510,TP53\nENSG00000136997,MYC\n",
+    ],
+)
+def test_neither_a_p_value_nor_an_id_is_a_weight(tmp_path, text):
+    assert signature(tmp_path, text) == {"TP53": 1, "MYC": 1}
+
+
+def test_unknown_numbers_stop_until_their_role_is_given(tmp_path):
+    text = "gene,mystery\nTP53,0.01\nMYC,0.5\n"
+    with pytest.raises(InputError, match=r"holds p-values.*--column 'weight=mystery'"):
+        signature(tmp_path, text)
+    assert signature(tmp_path, text, "weight=mystery") == {"TP53": 0.01, "MYC": 0.5}
+    assert signature(tmp_path, text, "p-value=mystery") == {"TP53": 1}
+    assert signature(tmp_path, text, "annotation=mystery") == {"TP53": 1, "MYC": 1}
+
+
+def test_the_markers_of_several_clusters_are_not_pooled(tmp_path):
+    with pytest.raises(InputError, match="several comparisons"):
+        signature(tmp_path, "gene,avg_log2FC,p_val_adj,cluster\nTP53,1,0,0\nMYC,2,0,1\n")
+
+
+@pytest.mark.parametrize("text", ["TP53, MYC, EGFR,\nKRAS\n", "TP53 MYC\nEGFR KRAS\n"])
+def test_names_may_wrap_over_lines(tmp_path, text):
+    assert signature(tmp_path, text) == dict.fromkeys(KNOWN, 1)
+
+
+def test_a_quote_in_a_gene_set_swallows_no_other(tmp_path):
+    (path := tmp_path / "sets.gmt").write_text('one\t"5 prime\tA\tB\ntwo\tend"\tC\nthree\t\tD\n')
+    found = {each.name: set(each.genes) for each in read_gene_sets(path)}
+    assert found == {"one": {"A", "B"}, "two": {"C"}, "three": {"D"}}

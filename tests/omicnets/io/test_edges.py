@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import omicnets
+from omicnets import InputError, Network
+
+WEIGHTED = [("A", "B", 0.9, 0), ("B", "C", 0.5, 0)]
+SIGNED = [("A", "B", 1, 1), ("B", "C", 1, -1)]
+BOTH = [("A", "B", 0.9, 1), ("B", "C", 0.5, -1)]
+PLAIN = [("A", "B", 1, 0), ("B", "C", 1, 0)]
+AS_WRITTEN = {
+    "prob": ("source,target,prob\nB,C,0.5\nA,B,0.9\n", WEIGHTED),
+    "STRING": (
+        "protein1 protein2 fusion combined_score\nA B 0 900\nB C 80 500\n",
+        [("A", "B", 900, 0), ("B", "C", 500, 0)],
+    ),
+    "STRING, two columns": ("protein1\tprotein2\nA\tB\nB\tC\n", PLAIN),
+    "STRING's site": (
+        "#node1\tnode2\tnode1_string_id\tnode2_string_id\thomology\tcombined_score\n"
+        "A\tB\t9606.P1\t9606.P2\t0\t0.9\nB\tC\t9606.P2\t9606.P3\t0.7\t0.5\n",
+        WEIGHTED,
+    ),
+    "BioGRID": (
+        "#BioGRID Interaction ID\tEntrez Gene Interactor A\tEntrez Gene Interactor B\t"
+        "Official Symbol Interactor A\tOfficial Symbol Interactor B\tScore\n"
+        "7\t1\t2\tA\tB\t-\n8\t2\t3\tB\tC\t12.5\n",
+        PLAIN,
+    ),
+    "GENIE3": ("regulatoryGene\ttargetGene\tweight\n1\tA\tB\t0.9\n2\tB\tC\t0.5\n", WEIGHTED),
+    "pySCENIC": ("TF,target,importance\nA,B,0.9\nB,C,0.5\n", WEIGHTED),
+    "CellOracle": (
+        ",source,target,coef_mean,coef_abs,p,-logp\n0,A,B,0.9,0.9,0.1,1\n1,B,C,-0.5,0.5,0.01,2\n",
+        BOTH,
+    ),
+    "Inferelator": (
+        "target\tregulator\tcombined_confidences\tgold_standard\tbeta.sign.sum\n"
+        "B\tA\t0.9\t1\t5\nC\tB\t0.5\t0\t-3\n",
+        BOTH,
+    ),
+    "CollecTRI": ("source,target,weight,PMID\nA,B,1,10022128\nB,C,-1,10037731\n", SIGNED),
+    "OmniPath": (
+        "source\ttarget\tsource_genesymbol\ttarget_genesymbol\tis_stimulation\tis_inhibition\n"
+        "P1\tP2\tA\tB\tTrue\tFalse\nP2\tP3\tB\tC\tFalse\tTrue\n",
+        SIGNED,
+    ),
+    "TRRUST": ("A\tB\tActivation\t10022128\nB\tC\tRepression\t10037731\n", SIGNED),
+    "SIF's order": ("A\tactivates\tB\nB\trepresses\tC\n", SIGNED),
+    "p-values": ("from,to,pvalue\nB,C,0.1\nA,B,0.01\n", [("A", "B", 2, 0), ("B", "C", 1, 0)]),
+    "a matrix": (",A,B,C\nA,0,0.9,0\nB,0,0,-0.5\nC,0,0,0\n", BOTH),
+    "a matrix of targets": ("target,A,B\nB,0.9,0\nC,0,-0.5\n", BOTH),
+}
+
+
+def rows_of(network):
+    return list(network.edges[["source", "target", "score", "sign"]].itertuples(index=False))
+
+
+def load(tmp_path, text, name="edges.txt", **options):
+    (tmp_path / name).write_text(text)
+    return rows_of(Network.load(tmp_path / name, **options))
+
+
+@pytest.mark.parametrize("tool", AS_WRITTEN)
+def test_edges_as_the_tools_write_them(tmp_path, tool):
+    text, edges = AS_WRITTEN[tool]
+    assert load(tmp_path, text) == edges
+
+
+def test_a_line_of_sif_may_have_several_targets_or_none(tmp_path):
+    found = load(tmp_path, "A pp B C\nD\n", "edges.sif")
+    assert found == [("A", "B", 1, 0), ("A", "C", 1, 0)]
+
+
+def test_unknown_numbers_are_neither_ignored_nor_guessed(tmp_path):
+    text = "source,target,mystery\nB,C,0.5\nA,B,0.9\n"
+    with pytest.raises(InputError, match=r"holds p-values.*--column 'weight=mystery'"):
+        load(tmp_path, text)
+    assert load(tmp_path, text, column={"weight": "mystery"}) == WEIGHTED
+    assert load(tmp_path, text, column="annotation=mystery") == PLAIN
+    assert load(tmp_path, text, column="p-value=mystery")[0][:2] == ("B", "C")
+
+
+def test_ends_that_are_in_doubt_are_asked_for(tmp_path):
+    text = "left,right,method,year\nB,A,Y2H,2005\nC,B,AP-MS,2017\n"
+    with pytest.raises(InputError, match="--column source=TITLE"):
+        load(tmp_path, text)
+    assert load(tmp_path, text, column=["source=right", "target=left"]) == PLAIN
+
+
+@pytest.mark.parametrize("suffix", ["graphml", "sif", "csv", "tsv", "xlsx"])
+@pytest.mark.parametrize("targets", [["=1+1", "<b>x", "007", "NA"], ["Citric acid", "5'-AMP", "w"]])
+def test_whatever_is_exported_is_read_back(tmp_path, suffix, targets):
+    random, sources = np.random.default_rng(0), ["=1+1", "<b>x", "007", "NA"]
+    network = Network.from_matrices(
+        targets=targets,
+        sources=dict.fromkeys(sources, "gene"),
+        candidates=np.ones(shape := (len(targets), 4), dtype=bool),
+        score=random.random(shape).round(4),
+        sign=random.integers(-1, 2, shape),
+    )
+    omicnets.export(network, path := tmp_path / f"network.{suffix}", quiet=True)
+    held = {"graphml": ["score", "sign", "kind"], "sif": ["sign"]}.get(suffix, ["score"])
+    given, found = (
+        each.edges.set_index(["source", "target"])[held].sort_index()
+        for each in (network, Network.load(path))
+    )
+    pd.testing.assert_frame_equal(found, given)
