@@ -25,6 +25,9 @@ def folder(tmp_path_factory):
     (folder / "tall.csv.gz").write_bytes(
         gzip.compress(header.encode()) + gzip.compress(rows.encode()) * 1_200
     )
+    (folder / "endless.csv.gz").write_bytes(  # 400 GB as text
+        gzip.compress(header.encode()) + gzip.compress(rows.encode() * 10) * 10_000
+    )
     with h5py.File(folder / "cells.h5ad", "w") as file:
         file.create_dataset("X", (10**6, 10**6), "f4", chunks=(100, 100))
     (folder / "matrix.mtx").write_text(
@@ -42,6 +45,8 @@ def folder(tmp_path_factory):
         ("pgrn infer cells.h5ad --out out", "limit of 10,000"),
         ("midne layer tall.csv.gz --kind methylation --out out", "limit of 60,000"),
         ("minie prepare cells.h5ad --out out.h5ad", "would take about"),
+        ("minie prepare endless.csv.gz --out out.h5ad", "would take about"),
+        ("omicnets export endless.csv.gz --out out.sif", "would take about"),
     ],
 )
 def test_a_command_names_its_limit(folder, command, message):

@@ -148,11 +148,17 @@ def _strength_column(roles: Roles, prefer: Strength, ranked: bool) -> tuple[int 
     if any("interactor" in plain(title) for title in table.header) and not roles.assigned("weight"):
         return None, False  # BioGRID's scores are each author's own, and most edges have none
     column = roles.find("weight", prefer, "score", "weight", "change", numeric=True)
-    if column is None:  # a column of text under such a title is a fault to be named
+    if column is None and not any(_are_grades(table, at) for at in roles.titled("own strength")):
+        # Other text under such a title is a fault, which is named when it is read.
         column = roles.find("weight", "own strength")
     if column is None and not roles.assigned("p-value"):
         column = roles.guess_weight("edges", ranked)
     return column, column is not None and has_role(table.header[column], "score")
+
+
+def _are_grades(table: Table, column: int) -> bool:
+    """Recognise DoRothEA's levels of confidence."""
+    return set(table.labels(column, allow_blank=True).categories) <= set("ABCDE")
 
 
 def _signs(roles: Roles) -> np.ndarray | None:

@@ -30,7 +30,10 @@ def reading(path: PathLike) -> Iterator[None]:
     except MemoryError:
         raise InputError(f"{path} does not fit in memory. Use more, or a smaller file.") from None
     except UnicodeError:
-        raise InputError(f"{path} is not a text table. Save it as CSV UTF-8 or xlsx.") from None
+        raise InputError(
+            f"{path} is not a text table. Unpack it if it is an archive, or else save it as "
+            "CSV UTF-8 or xlsx."
+        ) from None
     except Exception as fault:  # each format's library has its own kinds, some of them bare
         raise InputError(
             f"{path} cannot be read: {fault}. Check that it is whole, and is what its name says."

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple, TextIO
 
 from omicnets.errors import InputError
-from omicnets.io.files import PathLike, open_text, reading
+from omicnets.io.files import PathLike, open_bytes, open_text, reading
 from omicnets.io.numbers import is_gap, is_number, is_text
 from omicnets.io.titles import has_role, is_title
 from omicnets.io.workbooks import is_workbook, sheet_text
@@ -43,7 +43,7 @@ class Head:
     """What the first lines of a file tell of its table."""
 
     path: PathLike
-    sheet: str | None  # a workbook's text
+    extract: str | None  # the table's text, if the file is more than that
     delimiter: str
     above: list[Row]  # comments and titles
     has_header: bool
@@ -59,11 +59,11 @@ class Head:
     @property
     def decimal(self) -> str:
         """The decimal mark, where the kind of file tells it."""
-        return "" if self.sheet is None else "."
+        return "" if self.extract is None else "."
 
     def open(self) -> TextIO:
         """Open the text from its start."""
-        return open_text(self.path) if self.sheet is None else io.StringIO(self.sheet)
+        return open_text(self.path) if self.extract is None else io.StringIO(self.extract)
 
     def column(self, at: int) -> list[str]:
         """Give the first cells of one of the table's columns."""
@@ -79,10 +79,10 @@ def read_head(
     `spaces` says whether those may be the delimiter.
     """
     with reading(path):
-        sheet = sheet_text(path) if is_workbook(path) else None
-        with open_text(path) if sheet is None else io.StringIO(sheet) as text:
+        extract = sheet_text(path) if is_workbook(path) else _workbench_data(path)
+        with open_text(path) if extract is None else io.StringIO(extract) as text:
             lines = list(_first_lines(text))
-        delimiter = "," if sheet is not None else _delimiter(lines, "\t;," + " " * spaces)
+        delimiter = "," if is_workbook(path) else _delimiter(lines, "\t;," + " " * spaces)
         rows = list(split_lines(lines, delimiter, str(path)))
     if not rows:
         raise InputError(f"{path} is empty. Export it again.")
@@ -104,7 +104,7 @@ def read_head(
     if is_numbered and width > margin + 1:
         margin += has_role(titles[margin + 1], "symbol", "id", "sample id")
     titles = titles[margin:] if has_header else [str(at + 1) for at in range(width - margin)]
-    return Head(path, sheet, delimiter, rows[:start], has_header, titles, margin, body)
+    return Head(path, extract, delimiter, rows[:start], has_header, titles, margin, body)
 
 
 def split_lines(lines: Iterable[str], delimiter: str, origin: str, first: int = 1) -> Iterator[Row]:
@@ -128,6 +128,16 @@ def is_remark(row: Row) -> bool:
     first = row.cells[0]
     is_prose = _COMMENT.match(first) or (first.count(" ") > 3 and len(first) > 40)
     return first.startswith("#!{") or bool(is_prose and not any(row.cells[1:]))
+
+
+def _workbench_data(path: PathLike) -> str | None:
+    """Give the measurements in a file of the Metabolomics Workbench, on their own lines."""
+    with open_bytes(path) as file:
+        if not file.read(50).startswith(b"#METABOLOMICS WORKBENCH"):
+            return None
+    with open_text(path) as file:
+        found = re.search(r"(?s)_DATA_START.*?\n(.*?)\n\w+_DATA_END", text := file.read())
+    return "" if found is None else "\n" * text.count("\n", 0, found.start(1)) + found[1]
 
 
 def _without_open_quotes(lines: Iterable[str]) -> Iterator[str]:

@@ -69,7 +69,9 @@ def feature_columns(roles: Roles, reading: Reading) -> list[int]:
     if len(columns) > _FEWEST_TO_COMPARE and columns[0] not in forced:
         first, *others = table.numbers(columns[:_MOST_CODES]).T
         is_code = not (first % 1).any() and 1 < len(set(first)) <= len(first) / 3
-        if is_code and first.max() < _MOST_CODES and all(map(_has_fractions, others)):
+        is_code = is_code and first.max() < _MOST_CODES and all(map(_has_fractions, others))
+        is_outcome = (first < 0).mean() > 1 / 3 and not np.less(others, 0).any()
+        if is_code or (is_outcome and len(columns) >= _MOST_CODES):
             raise _in_doubt(table, columns[0], "feature")
     return sorted({*columns, *forced})
 

@@ -19,7 +19,10 @@ ROLES = (
     *("source", "target", "weight", "sign", "p-value", "gene", "drug"),
 )
 
-_NO_WEIGHTS = ("no title", "id", "symbol", "annotation", "rank", "sign", "adjusted p", "p-value")
+_NO_WEIGHTS = (
+    *("no title", "id", "symbol", "source", "target", "annotation"),
+    *("rank", "sign", "adjusted p", "p-value"),
+)
 _LARGEST_COUNT = 100_000  # larger whole numbers are ids, as PubMed's are
 
 ColumnRoles: TypeAlias = Mapping[str, str | Sequence[str]] | str | Sequence[str] | None

@@ -17,7 +17,7 @@ def load_sheet(source: TableSource | pd.Series, role: str) -> Table:
         return load_table(source, role)
     table = load_table(source, role, index_is_id=True)
     is_counted = source.index.names == [None] and pd.api.types.is_integer_dtype(source.index)
-    if is_counted and _is_unique(table, 1):
+    if is_counted and _count_distinct(table, 1) == len(table):
         return table.select([1, 0, *range(2, len(table.header))])
     return table
 
@@ -28,7 +28,8 @@ def best_key(sheet: Table, samples: Sequence[str]) -> tuple[int, int]:
     if 2 * counts[0] <= min(len(samples), len(sheet)):
         for at in range(1, len(sheet.header)):
             # Numbers such as times match the names of numbered genes by chance.
-            may_name = not (sheet.header[at] and sheet.is_numeric(at)) and _is_unique(sheet, at)
+            is_number = sheet.header[at] and sheet.is_numeric(at)
+            may_name = not is_number and 2 * _count_distinct(sheet, at) > len(sheet)
             counts.append(may_name and len(pair_samples(samples, sheet.text(at, allow_blank=True))))
     return counts.index(max(counts)), max(counts)
 
@@ -42,5 +43,5 @@ def keyed(sheet: Table, samples: Sequence[str]) -> Table:
     return sheet.select([key, *others])
 
 
-def _is_unique(table: Table, column: int) -> bool:
-    return len(table.labels(column, allow_blank=True).categories) == len(table)
+def _count_distinct(table: Table, column: int) -> int:
+    return len(table.labels(column, allow_blank=True).categories)

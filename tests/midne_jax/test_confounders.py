@@ -192,3 +192,16 @@ def test_residuals_with_gaps_are_those_of_least_squares():
         seen = np.column_stack([np.ones(30), design])[start:]
         expected = values[row, start:] - seen @ np.linalg.lstsq(seen, values[row, start:])[0]
         np.testing.assert_allclose(found[row, start:], expected, atol=1e-7)
+
+
+def test_ids_tallies_and_unmeasured_proteins_give_no_network():
+    random = np.random.default_rng(0)
+    noise = random.normal(size=(200, SAMPLES))
+    cbioportal = frame(noise).assign(Entrez_Gene_Id=random.integers(1, 90_000, 200))
+    htseq = frame(counts(random, noise, 1))
+    htseq.loc["__no_feature"] = random.integers(10**4, 10**7, SAMPLES)
+    is_seen = random.random(noise.shape) < random.uniform(0.5, 1, SAMPLES)
+    proteins = frame((25 + noise) * is_seen)
+    for table, kind in [(cbioportal, "expression"), (htseq, "expression"), (proteins, "protein")]:
+        with pytest.raises(omicnets.InputError, match=r"no two of its 200 genes .* in 40 samples"):
+            midne_jax.layer(table, kind=kind, quiet=True)

@@ -113,6 +113,12 @@ def test_pseudotime_needs_no_sheet_and_drops_cells_on_no_branch(tmp_path, matrix
     assert len(course.samples) == 11
 
 
+def test_weights_and_clusters_beside_a_pseudotime_are_no_branches(matrix):
+    order = pd.DataFrame({"slingPseudotime_1": np.arange(len(matrix)) / 4}, matrix.index)
+    beside = order.assign(cellWeights_curve1=0.5, cluster=np.arange(len(matrix)) % 3)
+    assert list(load_time_course(matrix, pseudotime=beside).branches) == ["slingPseudotime_1"]
+
+
 def test_a_perturbation_may_be_a_pair_of_words(matrix, obs):
     obs["drug"] = ["DMSO"] * 6 + ["rotenone"] * 6
     course = load_time_course(matrix, obs=obs, perturbations=["Drug"])

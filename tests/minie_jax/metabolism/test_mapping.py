@@ -86,6 +86,25 @@ def test_each_form_of_the_metabolite_table_reads_alike(motif, course, tmp_path):
         pd.testing.assert_frame_equal(read_metabolites(form, course).samples, expected)
 
 
+@pytest.mark.parametrize("labels", [["ctl", "trt"], [0, 1]])
+def test_the_label_of_metaboanalyst_is_no_metabolite(motif, tmp_path, labels):
+    by_id = motif.metabolites.rename(index="bulk{}".format)
+    course = load_time_course(
+        motif.expression, obs=pd.concat([motif.samples, by_id[["time", "condition"]]])
+    )
+    table = by_id.assign(Label=np.resize(labels, len(by_id)))[["Label", "M1", "M2"]]
+    for form in (table, table.astype(object).T):
+        form.to_csv(tmp_path / "m.csv", index_label="Sample")
+        assert read_metabolites(tmp_path / "m.csv", course).names == ["M1", "M2"]
+
+
+def test_a_metabolite_rises_from_below_detection(motif, course):
+    table = motif.metabolites
+    table = table.assign(induced=np.where(table["time"] > 0, "5", "<LOD"))
+    levels = read_metabolites(table, course).samples["induced"].groupby("time").mean()
+    assert levels.tolist() == [2.5] + [5] * (len(levels) - 1)
+
+
 @pytest.mark.parametrize("name", ["Citric acid", "cellobiose", "NO"])
 def test_a_metabolite_in_the_first_column_is_not_taken_for_an_id(motif, course, name):
     table = motif.metabolites[["M1", "time", "condition"]].rename(columns={"M1": name})

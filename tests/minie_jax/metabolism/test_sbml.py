@@ -75,6 +75,17 @@ def test_enzymes_and_partners_feed_a_metabolite_but_currency_does_not(tmp_path, 
     }
 
 
+@pytest.mark.parametrize(
+    "link", ["https://identifiers.org/CHEBI:16004", "urn:miriam:obo.chebi:CHEBI%3A16004"]
+)
+def test_each_form_of_a_chebi_annotation_matches(tmp_path, link):
+    text = model_text().replace("https://identifiers.org/chebi/CHEBI:16004", link)
+    (tmp_path / "model.xml").write_text(text)
+    ids = pd.DataFrame({"metabolite": ["a"], "chebi": ["CHEBI:16004"]})
+    _, matches = read_reactions(tmp_path / "model.xml", ["LDHD"], ["a"], metabolite_ids=ids)
+    assert matches["model_id"].tolist() == ["lac__D"]
+
+
 def test_each_kind_of_id_finds_its_compound(model):
     ids = pd.DataFrame(
         {

@@ -44,6 +44,8 @@ AS_WRITTEN = {
         "P1\tP2\tA\tB\tTrue\tFalse\nP2\tP3\tB\tC\tFalse\tTrue\n",
         SIGNED,
     ),
+    "DoRothEA": ("TF,target,effect,score\nA,B,1,A\nB,C,-1,E\n", SIGNED),
+    "RegNetwork": ("regulator_symbol,regulator_id,target_symbol\nA,25,B\nB,467,C\n", PLAIN),
     "TRRUST": ("A\tB\tActivation\t10022128\nB\tC\tRepression\t10037731\n", SIGNED),
     "SIF's order": ("A\tactivates\tB\nB\trepresses\tC\n", SIGNED),
     "p-values": ("from,to,pvalue\nB,C,0.1\nA,B,0.01\n", [("A", "B", 2, 0), ("B", "C", 1, 0)]),

@@ -52,6 +52,11 @@ AS_WRITTEN = {
         below="!series_matrix_table_end\n",
         quoting=2,
     ),
+    "Metabolomics Workbench": table(
+        {"Samples": GENES},
+        above="#METABOLOMICS WORKBENCH x\nVERSION\t1\nMS_METABOLITE_DATA_START\n",
+        below="MS_METABOLITE_DATA_END\n#METABOLITES\nSox2\t12\n",
+    ),
     "R's write.table": COUNTS.to_csv(sep=" ", index_label=False, quoting=2),
     "a total": table({"gene": GENES}, {"Total": COUNTS.sum(axis=1)}, below=tallies("Total\t9")),
     "an unnamed sum": table({"gene": GENES}, below="\t".join(map(str, ["all", *COUNTS.sum()]))),
