@@ -81,7 +81,8 @@ class Network:
         """
         with assigning(column):
             given = EdgeList(cls.file_of(source), "edges", ranked=ranked)
-        edges, values, kinds = given.pairs(), given.strengths(), given.kinds()
+        edges = pd.DataFrame(dict(zip(_PAIR, given.ends, strict=True)))
+        values, kinds = given.strengths(), given.kinds()
         is_weight = values is not None and not given.is_score
         values = given.significance() if values is None else values
         edges["score"] = 1.0 if values is None else abs(values) if is_weight else values
@@ -93,11 +94,11 @@ class Network:
             if (doubts := given.values(name)) is not None:
                 edges[name] = doubts
         edges, pair = _best_first(edges[edges["score"] != 0] if is_weight else edges)
-        if not (repeated := pair.duplicated()).any():
+        if np.diff(np.sort(pair)).all():
             return cls(edges)
         by_pair = edges["sign"].groupby(pair)
         edges = edges.assign(sign=np.sign(by_pair.transform("max") + by_pair.transform("min")))
-        return cls(edges[~repeated].reset_index(drop=True))
+        return cls(edges[~pd.Index(pair).duplicated()].reset_index(drop=True))
 
     @classmethod
     def of(cls, source: "NetworkSource", *, ranked: bool = True) -> "Network":
@@ -258,9 +259,11 @@ def pair_numbers(edges: pd.DataFrame, nodes: Sequence[str]) -> np.ndarray:
     return np.where((source < 0) | (target < 0), -1, source * len(nodes) + target)
 
 
-def _best_first(edges: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+def _best_first(edges: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """Sort by score and then by names, and drop self-loops. Also give the pairs' numbers."""
     pair = pair_numbers(edges, nodes := nodes_of(edges))
-    order = np.lexsort([pair, -edges["score"].to_numpy()])
+    level = np.unique(-edges["score"].to_numpy(), return_inverse=True)[1]
+    order = np.argsort(level * len(nodes) ** 2 + pair)  # several times quicker than by two keys
     order = order[pair[order] % (len(nodes) + 1) != 0]
-    return edges.take(order).reset_index(drop=True), pd.Series(pair[order])
+    columns = {title: np.asarray(own.array.take(order)) for title, own in edges.items()}
+    return pd.DataFrame(columns, copy=False), pair[order]

@@ -65,7 +65,8 @@ def parse_numbers(cells: Any, place: Callable[[int], str], decimal: str = "") ->
         filled = pc.if_else(pc.is_in(cells, _COMMON_GAPS), None, cells)
         pc.cast(filled[:_GLANCE], pa.float64())  # a cast is slow to fail
         values = pc.cast(filled, pa.float64()).to_numpy(zero_copy_only=False)
-        could_be_grouped = decimal != "." and not (abs(values) >= 1000).any() and (values % 1).any()
+        is_small = decimal != "." and not (values >= 1000).any()
+        could_be_grouped = is_small and (values != np.rint(values)).any()
         if not (could_be_grouped and (decimal or _may_be_thousands(filled, "."))):
             return Numbers(values, None, decimal)
     encoded = cells.dictionary_encode()

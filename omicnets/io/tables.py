@@ -113,10 +113,11 @@ class Table:
 
     def kind(self, column: int) -> int:
         """Tell whether a column holds mostly numbers or mostly text, or only gaps."""
-        kinds = self.kinds[column]
-        kinds = kinds if kinds.any() else kinds_of(self._strings([column]))
-        counts = np.bincount(kinds, minlength=3)
-        return GAP if not kinds.any() else NUMBER if counts[NUMBER] >= counts[TEXT] else TEXT
+        return self._first_kinds[column] or _commonest(kinds_of(self._strings([column]))[None])[0]
+
+    @cached_property
+    def _first_kinds(self) -> list[int]:
+        return _commonest(self.kinds)
 
     def is_numeric(self, column: int) -> bool:
         """Tell whether a column holds mostly numbers."""
@@ -178,6 +179,11 @@ class Table:
                 cells = pa.array(cells.to_numpy(dtype=object), pa.string())
             chunks += getattr(cells, "chunks", [cells])
         return pa.concat_arrays(chunks)
+
+
+def _commonest(kinds: np.ndarray) -> list[int]:
+    numbers, texts = ((kinds == kind).sum(axis=1) for kind in (NUMBER, TEXT))
+    return np.select([texts > numbers, numbers > 0], [TEXT, NUMBER], GAP).tolist()
 
 
 def _is_numbers(cells: Any) -> bool:

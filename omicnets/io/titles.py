@@ -109,16 +109,19 @@ MEASURES = {"intensity": _INTENSITIES.split(), "count": _READ_COUNTS.split()}
 ONE_SAMPLE = ("numreads", "estcounts", "expectedcount", "fpkm")
 STRANDS = ["unstranded", "strandedfirst", "strandedsecond"]
 
+_PUNCTUATION = re.compile(r"[\W_]+")
+_SURE_ROLES = [role for role in _TITLES if role not in ("no title", "statistic", "summary")]
+
 
 def plain(title: str) -> str:
     """Reduce a title to its letters and digits, in lower case."""
-    return re.sub(r"[\W_]+", "", title.casefold())
+    return _PUNCTUATION.sub("", title.casefold())
 
 
 def preference(title: str, role: str) -> int | None:
     """Give a title's place among those of a role, or None if it is not one of them."""
-    found = _pattern(role).fullmatch(plain(title))
-    return None if found is None else int(str(found.lastgroup)[1:])
+    patterns = _TITLES[role].split(" ") if has_role(title, role) else []
+    return next((at for at, each in enumerate(patterns) if re.fullmatch(each, plain(title))), None)
 
 
 def has_role(title: str, *roles: str) -> bool:
@@ -128,11 +131,10 @@ def has_role(title: str, *roles: str) -> bool:
 
 def is_title(cell: str) -> bool:
     """Tell whether a cell is a known title, and could not as well be a gene, as TF and Max are."""
-    roles = [role for role in _TITLES if role not in ("no title", "statistic", "summary")]
-    return (len(plain(cell)) > 2 or plain(cell) == "id") and has_role(cell, *roles)
+    return (len(plain(cell)) > 2 or plain(cell) == "id") and has_role(cell, *_SURE_ROLES)
 
 
 @cache
 def _pattern(*roles: str) -> re.Pattern[str]:
-    patterns = [pattern for role in roles for pattern in _TITLES[role].split(" ")]
-    return re.compile("|".join(f"(?P<n{at}>{pattern})" for at, pattern in enumerate(patterns)))
+    patterns = " ".join(_TITLES[role] for role in roles)
+    return re.compile(patterns.replace(" ", "|").replace("(", "(?:"))  # capturing is slow
