@@ -169,7 +169,7 @@ def _read_drugs(
     source: TableSource, side: TableSource, genes: list[str]
 ) -> tuple[list[str], sparse.csr_array, sparse.csr_array]:
     origin = "The drugs table" if isinstance(source, pd.DataFrame) else str(source)
-    named, drugs = read_drug_targets(source).to_numpy(dtype=object).T
+    named, drugs = read_drug_targets(source, genes).to_numpy(dtype=object).T
     spelling = pair_names(named, genes)
     if not spelling:
         raise InputError(

@@ -72,7 +72,7 @@ def infer(
     data
         Expression: an AnnData, a data frame, or an h5ad, zarr, loom, 10x matrix, CSV, TSV or xlsx.
     obs
-        The sample sheet, joined on its first column or index. An AnnData brings its own.
+        The sample sheet, joined on its index or a column of names. An AnnData brings its own.
     time, condition
         Columns of the sheet, by default `time` and `condition`. A condition is one time series.
     bulk

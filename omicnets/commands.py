@@ -43,7 +43,7 @@ def file_option(text: str) -> typer.models.OptionInfo:
 Matrix = Annotated[
     Path, typer.Argument(help="Expression: h5ad, zarr, loom, 10x, CSV, TSV or xlsx.")
 ]
-Obs = Annotated[Path | None, file_option("The sample sheet, joined on its first column.")]
+Obs = Annotated[Path | None, file_option("The sample sheet, with a column of their names.")]
 Time = Annotated[str | None, typer.Option(help="Its column of times.  [default: time]")]
 Condition = Annotated[
     str | None, typer.Option(help="Its column of time series, or none.  [default: condition]")

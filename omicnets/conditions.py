@@ -64,7 +64,7 @@ def read_conditions(table: Table, title: str, remedy: str) -> np.ndarray:
     columns = (table.text(table.require(each, remedy)) for each in titles)
     labels = np.array(list(map("_".join, zip(*columns, strict=True))), dtype=object)
     distinct = pd.Series(sorted(set(labels)))
-    if (alike := distinct.str.casefold().duplicated(keep=False)).any():
+    if (alike := distinct.str.normalize("NFKC").str.casefold().duplicated(keep=False)).any():
         raise InputError(
             f"{table.origin}: the conditions {listing(map(repr, distinct[alike]))} differ only in "
             "case. Spell them alike if they are one, or rename them if they are not."

@@ -107,7 +107,7 @@ def load_time_course(
     data
         An AnnData, a data frame, or the path of an h5ad, zarr, loom, 10x matrix, CSV, TSV or xlsx.
     obs
-        The sample sheet, joined on its first column or index. An AnnData brings its own.
+        The sample sheet, joined on its index or a column of names. An AnnData brings its own.
     time, condition
         Columns of the sheet, by default `time` and, if it exists, `condition`.
     pseudotime

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import midne_jax
@@ -10,8 +10,11 @@ import minie_jax
 import omicnets
 import pgrn
 from omicnets.io.archives import read_archive, write_archive
+from omicnets.io.feature_names import is_summary, is_unnamed
 from omicnets.io.identity import fingerprint
+from omicnets.io.matrix_rows import DECOYS
 from omicnets.io.results import write_table
+from omicnets.io.titles import has_role, is_title
 
 
 def examples(count):
@@ -32,8 +35,14 @@ NAMES = st.sampled_from(AWKWARD) | st.text(LETTERS, min_size=1, max_size=8).map(
 SEEDS = st.integers(0, 2**32)
 
 
-def names(count):
-    return st.lists(NAMES, min_size=count, max_size=count, unique_by=str.casefold)
+# In a matrix with no sheet to vouch for them, the likes of Length and Total are set aside.
+UNTITLED = NAMES.filter(
+    lambda n: not (is_title(n) or is_summary(n) or has_role(n, "statistic") or n.startswith(DECOYS))
+)
+
+
+def names(count, among=NAMES):
+    return st.lists(among, min_size=count, max_size=count, unique_by=str.casefold)
 
 
 @examples(60)
@@ -52,7 +61,7 @@ def test_a_network_reads_back_as_it_was_written(tmp_path, genes, seed, file):
 
 
 @examples(60)
-@given(names(7), SEEDS, st.sampled_from(["matrix.tsv", "matrix.csv"]))
+@given(names(7, UNTITLED), SEEDS, st.sampled_from(["matrix.tsv", "matrix.csv"]))
 def test_a_matrix_reads_back_from_text_and_from_an_archive(tmp_path, labels, seed, file):
     values = np.random.default_rng(seed).lognormal(0, 9, (4, 3)).astype(np.float32)
     table = pd.DataFrame(values, labels[:4], labels[4:])
@@ -78,7 +87,7 @@ def test_a_time_course_ignores_the_order_and_the_names_of_its_samples(samples, s
 
 
 @examples(5)
-@given(names(6), SEEDS)
+@given(names(6, UNTITLED), SEEDS)
 def test_pgrn_gives_renamed_genes_the_same_scores(genes, seed):
     random = np.random.default_rng(seed)
     cells, age = (
@@ -97,6 +106,7 @@ def test_pgrn_gives_renamed_genes_the_same_scores(genes, seed):
     names(8), SEEDS, st.sampled_from(["sum", "geometric-mean"]), st.floats(0, 1), st.floats(0, 1)
 )
 def test_a_walk_sums_to_1_whatever_its_names_and_order(labels, seed, aggregate, delta, lambda_):
+    assume(not is_unnamed(pd.Series(labels[6:])).any())  # NULL is no drug
     random, (source, target) = np.random.default_rng(seed), np.triu_indices(6, 1)
     weights, found = random.lognormal(0, 2, (2, 15)), []
     for nodes in (np.array([*"abcdefgh"], object), np.array(labels, object)):
@@ -115,7 +125,7 @@ def test_a_walk_sums_to_1_whatever_its_names_and_order(labels, seed, aggregate, 
 
 
 @examples(8)
-@given(names(5), SEEDS)
+@given(names(5, UNTITLED), SEEDS)
 def test_prepare_chooses_the_same_genes_by_any_name(genes, seed):
     values = np.random.default_rng(seed).normal(size=(9, 5))
     sheet = pd.DataFrame({"time": np.arange(9) % 3}).rename(index="sample {}".format)

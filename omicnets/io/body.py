@@ -16,6 +16,7 @@ from omicnets.errors import InputError
 from omicnets.io.files import reading
 from omicnets.io.head import Head, Row, is_remark, split_lines
 from omicnets.io.sizes import require_memory
+from omicnets.notes import counted
 
 _CHARACTERS_A_BLOCK, _CHARACTERS_A_COLUMN, _MOST_CHARACTERS = 2**24, 2**11, 2**28
 _BYTES_A_NUMBER, _BYTES_A_CELL = 10, 30
@@ -129,6 +130,6 @@ def _require_fit(row: Row, width: int, origin: str, must_be_full: bool) -> None:
         )
     if must_be_full and len(row.cells) < width and not (row.filled == 1 and " " in row.cells[0]):
         raise InputError(
-            f"{origin}, line {row.line}: {len(row.cells)} cells under a header of {width}. "
-            "The file may be cut short; write NA for a missing value."
+            f"{origin}, line {row.line}: {counted(len(row.cells), 'cell')} under a header of "
+            f"{width}. The file may be cut short; write NA for a missing value."
         )

@@ -107,7 +107,7 @@ def _edge_table(source: TableSource, role: str) -> Table:
             f"{table.origin} has one column. "
             "Give a source and a target, separated by a tab or a comma."
         )
-    return graphs.matrix_edges(table) if graphs.is_adjacency(table) else table
+    return graphs.as_edges(table)
 
 
 def _end_columns(roles: Roles) -> list[int]:

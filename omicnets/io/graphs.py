@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from omicnets.errors import InputError
+from omicnets.io.feature_names import is_summary
 from omicnets.io.files import PathLike, open_bytes, open_text, reading
 from omicnets.io.numbers import TEXT
 from omicnets.io.roles import Roles
 from omicnets.io.tables import Table
-from omicnets.io.titles import has_role
+from omicnets.io.titles import has_role, is_title
+from omicnets.names import pair_names
 from omicnets.notes import warn
 
 _FEW_REGULATORS = 0.5  # as a share of their targets
@@ -44,28 +46,37 @@ def _read_graphml(path: PathLike) -> Table:
 READERS = {".sif": _read_sif, ".graphml": _read_graphml}
 
 
-def is_adjacency(table: Table) -> bool:
-    """Recognise a matrix: it holds only numbers, under some of the names that its rows have."""
-    corner, *titles = table.header
-    if not table.has_header or any(table.kind(at) == TEXT for at in range(1, len(table.header))):
-        return False
-    if has_role(corner, "source") != has_role(corner, "target"):
-        return not any(has_role(title, "source", "target") for title in titles[:1])
-    return not set(titles).isdisjoint(table.labels(0, allow_blank=True).categories)
+def as_edges(table: Table) -> Table:
+    """List the edges of a table that is a matrix, and give any other as it is."""
+    texts = [at for at in range(len(table.header)) if table.kind(at) == TEXT] or [0]
+    numeric = [at for at in range(1, len(table.header)) if at not in texts]
+    numeric = [0] * (not table.header[texts[0]] and texts[0] > 0) + numeric
+    corner, titles = table.header[texts[0]], [table.header[at] for at in numeric]
+    if not table.has_header or len(titles) < 2 or 2 * sum(map(is_title, titles)) > len(titles):
+        return table
+    if any(has_role(table.header[at], "source", "target") for at in texts[1:]):
+        return table
+    names = table.labels(texts[0], allow_blank=True).categories
+    is_oriented = len(texts) == 1 and has_role(corner, "source") != has_role(corner, "target")
+    if not (is_oriented or pair_names(titles, names)):
+        return table
+    rows = [at for at, name in enumerate(table.text(texts[0])) if not is_summary(name)]
+    columns = [at for at in numeric if table.header[at] and not is_summary(table.header[at])]
+    return _matrix_edges(table.select([texts[0], *columns]).take(np.array(rows, int)))
 
 
-def matrix_edges(table: Table) -> Table:
+def _matrix_edges(table: Table) -> Table:
     """List the cells that are not 0. Rows are sources, unless the corner or the shape says not."""
-    roles, corner = Roles(table), table.header[0]
-    names = np.array(table.text(0), dtype=object), np.array(table.header[1:], dtype=object)
-    if is_own := corner == "source":  # as `export` writes it, with an apostrophe before a formula
-        names = (
-            pd.Series(n).str.replace(r"^'(?=[=+\-@])", "", regex=True).to_numpy() for n in names
-        )  # type: ignore[assignment]
-    down, across = names
-    values = np.nan_to_num(
-        table.numbers(range(1, len(table.header))), posinf=np.inf, neginf=-np.inf
+    roles, (corner, *titles) = Roles(table), table.header
+    spelling = pair_names(titles, table.text(0))
+    names = pd.Series(table.text(0)), pd.Series([spelling.get(name, name) for name in titles])
+    is_own = corner == "source"  # as `export` writes it, with an apostrophe before a formula
+    down, across = (
+        (own.str.replace(r"^'(?=[=+\-@])", "", regex=True) if is_own else own).to_numpy(object)
+        for own in names
     )
+    values = table.numbers(range(1, len(table.header)))
+    values = np.where(np.isnan(values), 0, values)
     rows, columns = np.nonzero(values)
     ends = down[rows], across[columns]
     if roles.assigned("source") or (has_role(corner, "source") and not roles.assigned("target")):

@@ -88,7 +88,7 @@ def read_head(
         raise InputError(f"{path} is empty. Export it again.")
     start, width = _table_start(rows)
     first, below = rows[start], [row for row in rows[start + 1 :] if not is_remark(row)]
-    titles = [""] * _lacks_corner(first, below) + first.cells[: first.width]
+    titles = [""] * _lacks_corner(first, below) + first.cells[: max(first.width, width)]
     has_header = _is_header(titles, below, known) if titled is None else titled
     while not has_header and start and _may_be_data(rows[start - 1]):
         start -= 1
@@ -194,7 +194,7 @@ def _table_start(rows: list[Row]) -> tuple[int, int]:
         at
         for at, row in enumerate(rows[: comments + _TITLE_ROWS])
         if at >= comments
-        and (row.width >= width or _lacks_corner(row, rows[at + 1 :]))
+        and (_spans(row, width) or _lacks_corner(row, rows[at + 1 :]))
         and (row.filled > 1 or filled < 3)
     ] or [comments]
     if rows[0].cells[0] in ("#1.2", "#1.3") and len(rows) > 2:  # a GCT file's version, and its size
@@ -212,6 +212,11 @@ def _table_start(rows: list[Row]) -> tuple[int, int]:
     gaps = [b.line - a.line for a, b in pairwise(rows[full[0] : full[0] + 3])]
     is_apart = len(full) > 2 and gaps[0] > gaps[1] and " " in rows[full[0]].cells[0]
     return full[is_apart], width
+
+
+def _spans(row: Row, width: int) -> bool:
+    """Tell whether a row is as wide as the table. Its last column may have no title."""
+    return row.width >= width or len(row.cells) >= width == row.filled + 1 > 3
 
 
 def _may_be_data(row: Row) -> bool:

@@ -35,6 +35,9 @@ def name_columns(roles: Roles, reading: Reading) -> list[int]:
     if not table.is_numeric(0) or has_role(table.header[0], "no title", *NAMES):
         return list(dict.fromkeys([0, *titled]))
     # A first column of numbers is one of ids, unless the table needs none or has them elsewhere.
+    titled = titled or [
+        at for at in roles.free() if not table.header[at] and table.kind(at) == TEXT
+    ]
     return titled if titled or has_design(table, reading) else [0]
 
 

@@ -15,7 +15,7 @@ from omicnets.io.tables import Table
 from omicnets.io.titles import has_role, preference
 from omicnets.notes import counted
 
-_DECOYS = ("REV__", "CON__", "contam_")
+DECOYS = ("REV__", "CON__", "contam_")
 _ACCESSION = r"ENS[A-Z]*\d+.*"
 
 
@@ -35,7 +35,8 @@ def split_headings(
         kinds, firsts = kinds[(kinds == NUMBER).any(axis=1)], table.text(0, allow_blank=True)
         for name, row in zip(firsts, kinds.T, strict=False):
             is_described = name.casefold() in design or has_role(name, "design", "arm")
-            if not (is_described or (row == TEXT).sum() > (row == NUMBER).sum()):
+            is_units = not name and NUMBER not in row
+            if not (is_described or is_units or (row == TEXT).sum() > (row == NUMBER).sum()):
                 break
             count += 1
     if not count or count == len(table):
@@ -62,7 +63,7 @@ def name_features(
     if not named:
         raise InputError(f"{labels.origin} has no column of names. Put them first.")
     columns = {at: _texts(labels, at) for at in range(named)}
-    kept = ~np.any([names.str.startswith(_DECOYS) for names in columns.values()], axis=0)
+    kept = ~np.any([names.str.startswith(DECOYS) for names in columns.values()], axis=0)
     for at in (at for at, title in enumerate(labels.header) if has_role(title, "flag")):
         kept &= (_texts(labels, at) != "+").to_numpy()
     if not kept.all():

@@ -18,7 +18,8 @@ _LOW = r"n\.?[dq]\.?|n/[df]|b\.?[dq]\.?l\.?|b?l?lo[dq]|(not detected|below .+)|<
 _HIGH = r">.+"
 _COMMON_GAPS = pa.array(["", "NA"])
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?"
-_LIKE_A_NUMBER = re.compile(r"[-+−]?(inf|[.,]?\d[\d.,'’ ]*(e[-+]?\d+)?%?)", re.I)
+_GROUPING = "'’ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_LIKE_A_NUMBER = re.compile(rf"[-+−]?(inf|[.,]?\d[\d.,{_GROUPING}]*(e[-+]?\d+)?%?)", re.I)
 _GAP = re.compile(f"{_UNKNOWN}|{_LOW}|{_HIGH}", re.I)
 _IN_THOUSANDS = r"-?[1-9]\d{{0,2}}(\{0}\d{{3}})"
 _GLANCE = 1_000
@@ -79,7 +80,7 @@ def parse_numbers(cells: Any, place: Callable[[int], str], decimal: str = "") ->
     unknown = _matching(given, _UNKNOWN)
     beyond = (_matching(given, _HIGH).astype(np.int8) - _matching(given, _LOW)) * ~unknown
     text = pc.replace_substring(pc.utf8_ltrim(given, "<>= "), "\N{MINUS SIGN}", "-")
-    text = pc.replace_substring_regex(text, r"(\d)[ '’\x{a0}\x{202f}](\d{3})", r"\1\2")
+    text = pc.replace_substring_regex(text, rf"(\d)[{_GROUPING}](\d{{3}})", r"\1\2")
     is_numeric = _matching(pc.replace_substring_regex(text, "[.,]", ""), _NUMBER)
     if (unread := ~(is_numeric | unknown | (beyond != 0))).any():
         raise refuse(unread, "is not a plain number. Correct it, or leave it blank.")

@@ -14,5 +14,10 @@ AS_WRITTEN = {
 @pytest.mark.parametrize("source", AS_WRITTEN)
 def test_each_pair_comes_once_and_null_is_no_drug(tmp_path, source):
     (tmp_path / "drugs.csv").write_text(AS_WRITTEN[source])
-    pairs = read_drug_targets(tmp_path / "drugs.csv").to_numpy().tolist()
+    pairs = read_drug_targets(tmp_path / "drugs.csv", ["EGFR", "ERBB2"]).to_numpy().tolist()
     assert pairs == [["EGFR", "ERLOTINIB"], ["ERBB2", "ERLOTINIB"]]
+
+
+def test_a_gene_of_the_network_is_not_split(tmp_path):
+    (tmp_path / "drugs.csv").write_text("gene,drug\nsp|P00533,erlotinib\n")
+    assert list(read_drug_targets(tmp_path / "drugs.csv", ["sp|P00533"])["gene"]) == ["sp|P00533"]

@@ -50,6 +50,10 @@ AS_WRITTEN = {
     "SIF's order": ("A\tactivates\tB\nB\trepresses\tC\n", SIGNED),
     "p-values": ("from,to,pvalue\nB,C,0.1\nA,B,0.01\n", [("A", "B", 2, 0), ("B", "C", 1, 0)]),
     "a matrix": (",A,B,C\nA,0,0.9,0\nB,0,0,-0.5\nC,0,0,0\n", BOTH),
+    "a matrix with more": (
+        ",a,b,c,Notes\nA,0,0.9,0,x\nB,0,0,-0.5,y\nC,0,0,0,z\nTotal,0,1,1,\n",
+        BOTH,
+    ),
     "a matrix of targets": ("target,A,B\nB,0.9,0\nC,0,-0.5\n", BOTH),
 }
 

@@ -62,6 +62,8 @@ AS_WRITTEN = {
     "an unnamed sum": table({"gene": GENES}, below="\t".join(map(str, ["all", *COUNTS.sum()]))),
     "statistics": table({"gene": GENES}, {"baseMean": 7.5, "padj": 0.25, "Notes": "a kinase"}),
     "labels": table({"gene": GENES}).replace("\n", "\nLabel\t0\t0\t1\t1\t1\n", 1),
+    "units": table({"gene": GENES}).replace("\n", "\n" + "\t-" * 5 + "\n", 1),
+    "names last": table({}, {"": GENES}),
     "samples in rows": COUNTS.T.assign(batch=[1, 1, 2, 2, 2]).to_csv(index_label="Sample"),
     "long": COUNTS.T.stack().rename_axis(["sample", "gene"]).rename("value").to_csv(),
 }
@@ -208,6 +210,10 @@ def test_no_row_is_lost_or_misread_in_silence(tmp_path, text, message):
 def test_thousands_are_read_where_the_file_proves_them(tmp_path):
     found = read(tmp_path, "gene;a;b\nX;2.298;738\nY;1.015,5;4\n")
     np.testing.assert_array_equal(found, [[2298, 738], [1015.5, 4]])
+    assert read(tmp_path, "gene;a;b\nX;2\xa0298,5;7\nY;1\xa0015;4\n")["a"].tolist() == [
+        2298.5,
+        1015,
+    ]
 
 
 def test_a_workbook_gives_its_visible_table_wherever_that_starts(tmp_path):
