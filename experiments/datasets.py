@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import DATA
+
+from experiments.common import DATA
 
 SYNTHETIC = ["dyn-LI", "dyn-CY", "dyn-LL", "dyn-BF", "dyn-BFC", "dyn-TF"]
 CURATED = ["mCAD", "VSC", "HSC", "GSD"]

@@ -15,13 +15,13 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 import typer
-from common import RESULTS
 
 import midne_jax
 import minie_jax
 import pgrn
+from experiments.common import RESULTS
+from omicnets.compute.devices import describe_device
 from omicnets.io.results import write_table
-from omicnets.runtime import describe_device
 
 
 def time_course(genes: int, cells: int) -> pd.DataFrame:

@@ -21,18 +21,18 @@ import jax
 import numpy as np
 import pandas as pd
 import typer
-from common import RESULTS
-from devices import cohort, time_course
 
 import midne_jax
 import minie_jax
 import omicnets
 import pgrn
+from experiments.common import RESULTS
+from experiments.devices import cohort, time_course
 from midne_jax.app import steps
 from midne_jax.app.shelf import Item
 from midne_jax.app.worker import Worker
-from omicnets.commands import jax_command
 from omicnets.io.results import write_table
+from omicnets.runs.commands import jax_command
 
 Feature = tuple[str, Callable[[], Any], Callable[[], Any] | None]  # command, call, app's step
 

@@ -10,13 +10,13 @@ from typing import Annotated, Any
 
 import pandas as pd
 import typer
-from common import RESULTS, accuracy, with_truth
 
 import minie_jax
-from omicnets.commands import jax_command
+from experiments.common import RESULTS, accuracy, with_truth
 from omicnets.io.results import write_table
 from omicnets.report.network_plots import plot_network, plot_scores
 from omicnets.report.style import styled
+from omicnets.runs.commands import jax_command
 
 STRICT, LENIENT = 274, 3_669  # the edges of the paper's two networks
 

@@ -23,9 +23,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import typer
-from common import RESULTS
 
 import omicnets
+from experiments.common import RESULTS
 from omicnets.io.results import write_table
 
 MATRICES = {"tall.tsv": (60_000, 500), "wide.csv": (2_000, 20_000), "small.csv": (2_000, 12)}

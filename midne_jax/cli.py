@@ -11,7 +11,9 @@ import midne_jax
 import omicnets
 from midne_jax import options
 from midne_jax.options import PRESETS
-from omicnets.commands import (
+from omicnets.errors import require_extra
+from omicnets.names import require_unique
+from omicnets.runs.commands import (
     Column,
     Force,
     Genome,
@@ -28,8 +30,6 @@ from omicnets.commands import (
     new_app,
     parse_pairs,
 )
-from omicnets.errors import require_extra
-from omicnets.names import require_unique
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -183,8 +183,8 @@ def _opened(
     folder: Path, out: Path | None, force: bool, quiet: bool, *inputs: object
 ) -> Iterator["midne_jax.Study"]:
     with jax_command():
-        from midne_jax.folder import STEP_FILES
-        from omicnets.io.inputs import require_new_file
+        from midne_jax.workflow.folder import STEP_FILES
+        from omicnets.runs.inputs import require_new_file
 
         study = midne_jax.Study(folder, quiet=quiet)
         if out is not None:
@@ -414,7 +414,7 @@ def demo(
 ) -> None:
     """Simulate a cohort with known modules, and run it. The inputs stay as examples."""
     with jax_command():
-        from midne_jax.demo import write_demo
+        from midne_jax.workflow.demo import write_demo
 
         midne_jax.run(
             write_demo(out, seed=seed, force=force), out=out, seed=seed, force=force, quiet=quiet

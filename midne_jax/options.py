@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Literal, get_args
 
 from omicnets.errors import InputError, require_choice, require_number
-from omicnets.presets import from_preset
+from omicnets.runs.presets import from_preset
 
 Preset = Literal["default", "paper"]
 Kind = Literal["expression", "protein", "methylation", "amplification", "deletion", "binary"]

@@ -8,8 +8,8 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 from scipy.cluster import hierarchy
 
-from midne_jax.clusters import link, points_of
-from midne_jax.walks import Walk
+from midne_jax.analysis.clusters import link, points_of
+from midne_jax.random_walk.result import Walk
 from omicnets.report.style import KIND_COLOURS, PAGE_WIDTH, panel_grid, series_colour, styled
 
 _MOST_LABELLED = 60

@@ -8,10 +8,28 @@ import typer
 
 import minie_jax
 import omicnets
-from minie_jax import defaults
-from minie_jax.presets import PRESETS, Preset
-from omicnets import commands
-from omicnets.commands import (
+from minie_jax.options import (
+    CELLS_A_TIME,
+    CHAINS,
+    DEVIATIONS,
+    DOUBLET_SCORE,
+    DYNAMIC_GENES,
+    JOB_CPUS,
+    JOB_GIGABYTES,
+    JOB_MINUTES,
+    MIN_CELLS,
+    MIN_GENES,
+    MITO_DEVIATIONS,
+    PD_CELLS,
+    PRESETS,
+    TIMES,
+    TIMESCALE,
+    Preset,
+)
+from omicnets.errors import listing
+from omicnets.names import require_unique
+from omicnets.runs import commands
+from omicnets.runs.commands import (
     Force,
     Out,
     Quiet,
@@ -23,8 +41,6 @@ from omicnets.commands import (
     new_app,
     print_scores,
 )
-from omicnets.errors import listing
-from omicnets.names import require_unique
 
 app = new_app("Infer gene and metabolite regulation from a time course.")
 
@@ -60,7 +76,7 @@ def prepare(
         typer.Option(metavar="COLUMN", help="Its column of libraries.  [default: each capture]"),
     ] = None,
     bulk: Bulk = False,
-    genes: Annotated[int, typer.Option(help="Genes to choose.")] = defaults.DYNAMIC_GENES,
+    genes: Annotated[int, typer.Option(help="Genes to choose.")] = DYNAMIC_GENES,
     keep: Annotated[
         list[str] | None,
         typer.Option(metavar="GENES", help="Model them in any case: A,B or a file. Repeatable."),
@@ -82,19 +98,19 @@ def prepare(
     preset: Annotated[
         Preset, typer.Option(help="paper: one set of limits for all the cell types of a sample.")
     ] = "default",
-    min_genes: Annotated[int, typer.Option(help="A cell needs more.")] = defaults.MIN_GENES,
-    min_cells: Annotated[int, typer.Option(help="A gene needs as many.")] = defaults.MIN_CELLS,
+    min_genes: Annotated[int, typer.Option(help="A cell needs more.")] = MIN_GENES,
+    min_cells: Annotated[int, typer.Option(help="A gene needs as many.")] = MIN_CELLS,
     deviations: Annotated[
         float | None,
-        _by_preset("Median absolute deviations allowed in a cell's size.", defaults.DEVIATIONS),
+        _by_preset("Median absolute deviations allowed in a cell's size.", DEVIATIONS),
     ] = None,
     mito_deviations: Annotated[
         float | None,
-        _by_preset("Those allowed in the mitochondrial share.", defaults.MITO_DEVIATIONS),
+        _by_preset("Those allowed in the mitochondrial share.", MITO_DEVIATIONS),
     ] = None,
     doublet_score: Annotated[
         float, typer.Option(help="The highest doublet score to keep; 1 keeps all.")
-    ] = defaults.DOUBLET_SCORE,
+    ] = DOUBLET_SCORE,
     out: Annotated[Path, file_option("The h5ad to write.")] = Path("results/prepared.h5ad"),
     seed: Seed = 0,
     force: commands.Replace = False,
@@ -163,7 +179,7 @@ def infer(
     age_spread: Annotated[
         float | None, _preset("age_spread", "Of a cell's age, in sampling intervals.")
     ] = None,
-    chains: Annotated[int, typer.Option(help="Independent chains.")] = defaults.CHAINS,
+    chains: Annotated[int, typer.Option(help="Independent chains.")] = CHAINS,
     warmup: Annotated[int | None, _preset("warmup", "Iterations for tuning.")] = None,
     samples: Annotated[
         int | None,
@@ -227,12 +243,10 @@ def submit(
     merge_partition: Annotated[
         str | None, typer.Option(help="That of the merging job, which asks for no GPU.")
     ] = None,
-    cpus: Annotated[int, typer.Option(help="Cores for each job.")] = defaults.JOB_CPUS,
+    cpus: Annotated[int, typer.Option(help="Cores for each job.")] = JOB_CPUS,
     gpus: Annotated[int, typer.Option(help="GPUs for each job.")] = 0,
-    gigabytes: Annotated[int, typer.Option(help="Memory for each job.")] = defaults.JOB_GIGABYTES,
-    minutes: Annotated[
-        int, typer.Option(help="Time until a job is requeued.")
-    ] = defaults.JOB_MINUTES,
+    gigabytes: Annotated[int, typer.Option(help="Memory for each job.")] = JOB_GIGABYTES,
+    minutes: Annotated[int, typer.Option(help="Time until a job is requeued.")] = JOB_MINUTES,
     sbatch: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="Another option of sbatch. Repeatable."),
@@ -292,7 +306,7 @@ def predict(
 ) -> None:
     """Simulate the fitted dynamics under a knock-out, an overexpression or a changed level."""
     with jax_command():
-        from omicnets.io.records import PREDICTIONS
+        from omicnets.runs.records import PREDICTIONS
 
         pairs = commands.parse_pairs("--set", level or [], "NAME=LEVEL", last=True)
         require_unique([name for name, _ in pairs], what="held", origin="--set")
@@ -324,18 +338,15 @@ def simulate(
     cells: Annotated[
         int | None,
         typer.Option(
-            help="Cells a time and condition.  "
-            f"[default: {defaults.CELLS_A_TIME}; pd-like, {defaults.PD_CELLS}]"
+            help=f"Cells a time and condition.  [default: {CELLS_A_TIME}; pd-like, {PD_CELLS}]"
         ),
     ] = None,
     times: Annotated[
-        int | None, typer.Option(help=f"Evenly spaced sampling times.  [default: {defaults.TIMES}]")
+        int | None, typer.Option(help=f"Evenly spaced sampling times.  [default: {TIMES}]")
     ] = None,
     timescale: Annotated[
         float | None,
-        typer.Option(
-            help=f"How much faster curated's metabolites are.  [default: {defaults.TIMESCALE:g}]"
-        ),
+        typer.Option(help=f"How much faster curated's metabolites are.  [default: {TIMESCALE:g}]"),
     ] = None,
     out: Out = Path("results/simulated"),
     seed: Seed = 0,

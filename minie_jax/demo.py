@@ -1,12 +1,12 @@
 """The motif, from its simulation to its score."""
 
-from minie_jax.folder import RunFolder
-from minie_jax.inference import plan
-from minie_jax.result import Result
-from minie_jax.running import carry_out
+from minie_jax.run.folder import RunFolder
+from minie_jax.run.infer import plan
+from minie_jax.run.result import Result
+from minie_jax.run.sampling import carry_out
 from minie_jax.simulate.motif import simulate_motif
 from omicnets.io.files import PathLike
-from omicnets.metrics import Scores, score
+from omicnets.network.metrics import Scores, score
 
 
 def run_demo(out: PathLike, *, seed: int, force: bool, quiet: bool) -> tuple[Result, Scores]:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 import omicnets
-from omicnets.commands import (
+from omicnets.runs.commands import (
     Column,
     NoSeed,
     Quiet,
@@ -39,8 +39,8 @@ def score(
     quiet: Quiet = False,
 ) -> None:
     """Score ranked edges against a known network."""
-    from omicnets.io.inputs import require_new_file
     from omicnets.io.results import as_json, write_text
+    from omicnets.runs.inputs import require_new_file
 
     with exit_on_bad_input():
         if out:
@@ -70,8 +70,8 @@ def compare(
     quiet: Quiet = False,
 ) -> None:
     """Give two networks' overlap, their rank agreement, and the edges that differ."""
-    from omicnets.io.inputs import require_new_file
     from omicnets.io.results import table_text, write_table
+    from omicnets.runs.inputs import require_new_file
 
     with exit_on_bad_input():
         if out:

@@ -1,3 +1,3 @@
 from . import plots as plots
-from .inference import infer as infer
-from .result import Result as Result
+from .run.infer import infer as infer
+from .run.result import Result as Result

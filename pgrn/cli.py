@@ -6,9 +6,18 @@ from typing import Annotated, Any, get_args
 import typer
 
 import pgrn
-from omicnets import commands
-from omicnets.commands import Force, Out, Quiet, Seed, announce, file_option, jax_command, new_app
-from pgrn.presets import PAPER_PENALTY, PRESETS, Divergence, Method, Preset, Signs
+from omicnets.runs import commands
+from omicnets.runs.commands import (
+    Force,
+    Out,
+    Quiet,
+    Seed,
+    announce,
+    file_option,
+    jax_command,
+    new_app,
+)
+from pgrn.options import PAPER_PENALTY, PRESETS, Divergence, Method, Preset, Signs
 
 app = new_app("Infer a quick network from cells in the order of pseudotime.")
 

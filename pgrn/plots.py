@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from omicnets.conditions import ONLY_CONDITION
 from omicnets.lineages.clusters import thinned
 from omicnets.report.network_plots import plot_network as plot_network
 from omicnets.report.style import panel_grid, series_colour, shortened, styled
-from pgrn.result import Result
+from omicnets.timecourse.conditions import ONLY_CONDITION
+from pgrn.run.result import Result
 
 MOST_CONDITIONS = 3
 _MOST_CELLS, _MOST_SERIES = 4_000, 6

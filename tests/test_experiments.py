@@ -15,7 +15,7 @@ def run(script, *arguments):
 
 @pytest.mark.slow
 def test_an_experiment_writes_its_table_and_figure(tmp_path):
-    assert run("simulated.py", "motif", "--datasets", 1, "--out", tmp_path).returncode == 0
+    assert run("minie/simulated.py", "motif", "--datasets", 1, "--out", tmp_path).returncode == 0
     assert pd.read_csv(tmp_path / "motif.tsv", sep="\t")["auroc"].item() > 0.9
     assert (tmp_path / "motif.png").read_bytes().startswith(b"\x89PNG")
 
@@ -23,14 +23,14 @@ def test_an_experiment_writes_its_table_and_figure(tmp_path):
 @pytest.mark.parametrize(
     "script",
     [
-        "benchmark.py",
-        "beeline.py",
-        "large.py",
-        "sensitivity.py",
-        "pgrn_accuracy.py",
-        "pgrn_speed.py",
-        "midne_accuracy.py",
-        "midne_speed.py",
+        "minie/benchmark.py",
+        "minie/beeline.py",
+        "minie/large.py",
+        "minie/sensitivity.py",
+        "pgrn/accuracy.py",
+        "pgrn/speed.py",
+        "midne/accuracy.py",
+        "midne/speed.py",
     ],
 )
 def test_an_unknown_name_is_refused(script, tmp_path):

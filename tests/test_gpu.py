@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import minie_jax
-from midne_jax.demo import write_demo
-from omicnets.runtime import on_cpu
+from midne_jax.workflow.demo import write_demo
+from omicnets.compute.devices import on_cpu
 
 pytestmark = pytest.mark.gpu
 

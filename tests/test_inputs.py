@@ -11,10 +11,10 @@ import minie_jax
 import omicnets
 from midne_jax.app.steps import read_upload
 from midne_jax.layers.positions import read_arms
-from midne_jax.multiplex import read_multiplex
-from minie_jax.inference import plan
-from omicnets.io.identity import fingerprint
+from midne_jax.random_walk.multiplex import read_multiplex
+from minie_jax.run.infer import plan
 from omicnets.io.name_lists import read_signature
+from omicnets.runs.identity import fingerprint
 
 GENES = ["007", "<b>x", "NA", "Sox2", "µ1"]
 SAMPLES = [f"s{number:02}" for number in range(30)]

@@ -11,10 +11,10 @@ import omicnets
 import pgrn
 from omicnets.io.archives import read_archive, write_archive
 from omicnets.io.feature_names import is_summary, is_unnamed
-from omicnets.io.identity import fingerprint
 from omicnets.io.matrix_rows import DECOYS
 from omicnets.io.results import write_table
 from omicnets.io.titles import has_role, is_title
+from omicnets.runs.identity import fingerprint
 
 
 def examples(count):

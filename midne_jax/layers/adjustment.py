@@ -6,7 +6,7 @@ from midne_jax.layers import confounders
 from midne_jax.layers.cohort import Cohort
 from midne_jax.layers.correlation import FEWEST_SAMPLES
 from omicnets.errors import InputError, listing
-from omicnets.notes import counted, note, warn
+from omicnets.runs.notes import counted, note, warn
 
 _FAILED_DEPTH = 0.02  # of the median library
 _VALUES_AT_ONCE = 2**20

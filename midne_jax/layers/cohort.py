@@ -10,7 +10,6 @@ import pandas as pd
 from midne_jax.layers.correlation import FEWEST_SAMPLES
 from midne_jax.layers.events import SCALES, call_events
 from midne_jax.options import MAX_FEATURES
-from omicnets import design
 from omicnets.errors import InputError, listing, require_choice
 from omicnets.io.matrices import MatrixSource, load_matrix, require_finite
 from omicnets.io.matrix import Matrix, Reading
@@ -19,9 +18,10 @@ from omicnets.io.sheets import keyed, load_sheet
 from omicnets.io.sizes import FeatureLimit
 from omicnets.io.tables import TableSource
 from omicnets.names import require_unique, warn_of_dates
-from omicnets.notes import counted, note, warn
 from omicnets.preprocess.blocks import dense, row_totals
 from omicnets.preprocess.scale import Scale, choose_scaling
+from omicnets.runs.notes import counted, note, warn
+from omicnets.timecourse import sample_sheet
 
 _MOST_WITNESSES = 2_000
 _LIMIT = FeatureLimit(MAX_FEATURES, "Average probes by gene, or keep the most variable.")
@@ -92,9 +92,9 @@ def read_cohort(
             raise InputError(
                 "--covariate names a column of the sample sheet. Give that with --obs."
             )
-        in_sheet = design.join(matrix.rows, sheet, matrix.origin)
+        in_sheet = sample_sheet.join(matrix.rows, sheet, matrix.origin)
         rows = rows[in_sheet[rows] >= 0]
-        declared = design.read_covariates(sheet.take(in_sheet[rows]), covariates)
+        declared = sample_sheet.read_covariates(sheet.take(in_sheet[rows]), covariates)
     names, of_events = np.array(matrix.columns, dtype=object), kind in SCALES
     chosen = order = np.argsort(names)
     if genes is not None:

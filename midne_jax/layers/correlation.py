@@ -18,7 +18,7 @@ from midne_jax.layers.pairs import (
     best_pairs,
     row_blocks,
 )
-from omicnets.stats import principal_axes
+from omicnets.compute.stats import principal_axes
 
 FEWEST_SAMPLES = 5
 _BINS = 2**20

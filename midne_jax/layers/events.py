@@ -3,7 +3,7 @@
 import numpy as np
 
 from omicnets.errors import InputError, require_choice
-from omicnets.notes import note
+from omicnets.runs.notes import note
 
 BETA = 0.3
 SCALES = {

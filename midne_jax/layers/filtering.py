@@ -7,7 +7,7 @@ from omicnets.errors import InputError
 from omicnets.io.edges import EdgeList
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
-from omicnets.network import Network
+from omicnets.network.table import Network
 
 
 def filter_edges(

@@ -9,7 +9,7 @@ from scipy import special
 
 from midne_jax.layers.correlation import size_at_p
 from midne_jax.layers.pairs import SHARPNESS, Pairs, all_pairs, best_pairs
-from omicnets.runtime import memory_budget
+from omicnets.compute.devices import memory_budget
 
 _TABLES_A_BLOCK = 2**14
 _CELLS = 4  # of a table, over which the post hoc test is corrected

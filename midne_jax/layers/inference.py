@@ -15,6 +15,7 @@ from midne_jax.layers.fisher import coinciding_pairs
 from midne_jax.layers.pairs import Pairs
 from midne_jax.layers.positions import read_arms
 from midne_jax.options import ALPHA, NEIGHBOURS, Correction, Correlation, Kind, Preset
+from omicnets.compute.stats import significant
 from omicnets.errors import (
     InputError,
     listing,
@@ -23,15 +24,14 @@ from omicnets.errors import (
     require_whole_number,
 )
 from omicnets.io.files import PathLike
-from omicnets.io.inputs import require_new_file
 from omicnets.io.matrices import MatrixSource
 from omicnets.io.matrix import Axis, Merging, Reading
 from omicnets.io.name_lists import NameSource
 from omicnets.io.results import write_table
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
-from omicnets.notes import counted, keep_notes, note
-from omicnets.stats import significant
+from omicnets.runs.inputs import require_new_file
+from omicnets.runs.notes import counted, keep_notes, note
 
 _DIGITS = 6
 _MEASURED_IN_BATCHES = ("expression", "protein", "methylation")

@@ -9,9 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from midne_jax.options import MAX_EDGES
+from omicnets.compute.devices import memory_budget
 from omicnets.errors import InputError
-from omicnets.progress import counting
-from omicnets.runtime import memory_budget
+from omicnets.runs.progress import counting
 
 # Maps some data and a block of rows to each pair's weight, and whether it may be an edge.
 Judge = Callable[[Any, jax.Array], tuple[jax.Array, jax.Array]]

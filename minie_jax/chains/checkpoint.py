@@ -8,9 +8,9 @@ from typing import Any
 import jax
 import numpy as np
 
-from minie_jax.chains.model import Model
 from minie_jax.chains.posterior import Posterior
 from minie_jax.chains.samplers import SAMPLERS
+from minie_jax.model.model import Model
 from omicnets.errors import InputError
 from omicnets.io.archives import read_archive, read_plain_values, write_archive
 

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from minie_jax.chains.posterior import Posterior
 from minie_jax.chains.samplers import SAMPLERS
 from minie_jax.chains.schedule import ERROR_GOAL, Schedule
-from omicnets.notes import counted, note, warn
+from omicnets.runs.notes import counted, note, warn
 
 # With this error, an edge could move by a quarter between two runs.
 WORRYING_ERROR = 0.1

@@ -13,14 +13,15 @@ import jax.numpy as jnp
 import numpy as np
 
 from minie_jax.chains.checkpoint import Checkpoint, stacked
-from minie_jax.chains.model import Model, Tally
 from minie_jax.chains.posterior import Posterior
 from minie_jax.chains.samplers import SAMPLERS
 from minie_jax.chains.schedule import ERROR_GOAL, Schedule
-from minie_jax.model.candidates import worth_pairing
-from omicnets import runtime
-from omicnets.programs import Stepper
-from omicnets.progress import progress
+from minie_jax.model.model import Model, Tally
+from minie_jax.model.screening import worth_pairing
+from omicnets.compute.batching import vmap_in_blocks
+from omicnets.compute.devices import memory_budget, on_cpu, worker_count, workers
+from omicnets.compute.programs import Stepper
+from omicnets.runs.progress import progress
 
 _TUNING_RATE = 0.3
 _MOST_UNSAVED_SECONDS = 300.0
@@ -101,7 +102,7 @@ def _stepping(
         span = np.tile([first, last], (size, 1))
         return span, chains[group], jax.tree.map(lambda leaf: leaf[group], states)
 
-    with runtime.workers(max(1, runtime.worker_count() // devices)) as side_by_side:
+    with workers(max(1, worker_count() // devices)) as side_by_side:
         fixed = (model, Program(schedule.sampler, targets), schedule.seed, schedule.warmup)
         compiled = advance.compile(fixed, *arguments(groups[0], 0, 0, example), devices=devices)
 
@@ -139,7 +140,7 @@ def advance(
             tuning = _TUNING_RATE * jnp.clip(2 * (warmup - step) / (warmup + 1), 0, 1)
             return sampler.iterate(key, state, model, tuning, program.targets)
 
-        states, tallies = runtime.vmap_in_blocks(of_chain, len(chains))(chains, carry[0])
+        states, tallies = vmap_in_blocks(of_chain, len(chains))(chains, carry[0])
         return states, jax.tree.map(jnp.add, carry[1], tallies)
 
     def step_if_due(carry: tuple[Any, Tally], step: jax.Array) -> tuple[tuple[Any, Tally], None]:
@@ -156,10 +157,10 @@ def _blocks(model: Model) -> tuple[int, int]:
     (targets, _, sources), intervals = model.edge_prior.log_odds.shape, len(model.grid.start)
     width = intervals if model.grid.exact else _FEATURES_WORTH
     target_bytes = 8 * intervals * (4 * width + 8 * sources)
-    fitting = max(1, runtime.memory_budget() // target_bytes)
-    if runtime.on_cpu():  # one chain at a time, so that the number of cores changes no digit
+    fitting = max(1, memory_budget() // target_bytes)
+    if on_cpu():  # one chain at a time, so that the number of cores changes no digit
         return 1, _TARGETS_IN_A_PRODUCT if worth_pairing(sources, model.grid) else fitting
     cell_bytes = 0 if model.placement is None else 24 * len(model.placement.terms) * intervals
     trajectory_bytes = 32 * len(model.grid.time) ** 2
-    chains = runtime.memory_budget() // (targets * (target_bytes + trajectory_bytes) + cell_bytes)
+    chains = memory_budget() // (targets * (target_bytes + trajectory_bytes) + cell_bytes)
     return max(1, chains), fitting

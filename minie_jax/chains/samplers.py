@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from minie_jax.chains import collapsed, joint
-from minie_jax.chains.model import Model, Tally
+from minie_jax.model.model import Model, Tally
+from minie_jax.samplers.collapsed import iteration as collapsed
+from minie_jax.samplers.paper import iteration as joint
 
 
 class Sampler(NamedTuple):
@@ -33,7 +34,10 @@ def _collapsed_work(model: Model) -> float:
     if model.grid.exact:
         likelihood, column = _factoring(intervals), intervals * (intervals + 60) / 12_000
     else:
-        likelihood, column = 10 + model.grid.lanes.size / 3, model.grid.lanes.size / 60
+        likelihood, column = (
+            10 + model.grid.series_intervals.size / 3,
+            model.grid.series_intervals.size / 60,
+        )
     microseconds = targets * ((5 + 5 * slots) * likelihood + 2 * slots * sources * column)
     if model.placement is not None:
         microseconds += model.placement.terms.size * len(model.grid.time) / 20_000

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minie_jax.chains.model import Model
 from minie_jax.chains.samplers import SAMPLERS
+from minie_jax.model.model import Model
 
 ERROR_GOAL = 0.03
 _FEWEST_CHECKPOINTS = 10

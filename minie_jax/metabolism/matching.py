@@ -11,7 +11,7 @@ from minie_jax.metabolism.sbml import MetabolicModel
 from omicnets.errors import InputError, listing
 from omicnets.io.tables import Table, TableSource, load_table
 from omicnets.names import match_names
-from omicnets.notes import note, warn
+from omicnets.runs.notes import note, warn
 
 NO_MATCH = "none"
 _ID_TITLE = re.compile(

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from omicnets import design
-from omicnets.conditions import ONLY_CONDITION, read_conditions
 from omicnets.errors import InputError, listing
 from omicnets.io.matrices import load_matrix, require_finite
 from omicnets.io.matrix import Merging, Reading
 from omicnets.io.sheets import keyed
 from omicnets.io.tables import Table, TableSource
 from omicnets.names import match_names, require_unique
-from omicnets.notes import note, warn
-from omicnets.timecourse import TimeCourse
-from omicnets.times import read_times
+from omicnets.runs.notes import note, warn
+from omicnets.timecourse import sample_sheet
+from omicnets.timecourse.conditions import ONLY_CONDITION, read_conditions
+from omicnets.timecourse.course import TimeCourse
+from omicnets.timecourse.time_labels import read_times
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def read_metabolites(
         note(f"{matrix.origin}: {listing(others)} describe the samples, as in the sample sheet.")
     if sheet is None or sheet.find(time) is None:
         try:
-            rows = design.join(matrix.rows, keyed(course.sheet, matrix.rows), matrix.origin)
+            rows = sample_sheet.join(matrix.rows, keyed(course.sheet, matrix.rows), matrix.origin)
         except InputError as fault:
             raise InputError(
                 f"{matrix.origin} needs a column {time!r}, or the sample sheet's ids in its first "

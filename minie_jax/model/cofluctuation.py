@@ -12,7 +12,7 @@ import numpyro.distributions as dist
 
 from minie_jax.model.gaussian import whiten
 from minie_jax.model.measurement import NodeSums
-from omicnets.runtime import one_matrix_at_a_time
+from omicnets.compute.batching import one_matrix_at_a_time
 
 _TAIL = 6.0  # degrees of freedom: heavy tails bound what one pair's score can prove
 _MEAN_LOG_SCORE = -0.547  # of |t| with that many degrees of freedom

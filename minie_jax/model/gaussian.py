@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.scipy.linalg import solve_triangular
 
-from omicnets.runtime import one_matrix_at_a_time
+from omicnets.compute.batching import one_matrix_at_a_time
 
 
 def squared_exponential(x: jax.Array) -> jax.Array:

@@ -24,7 +24,7 @@ class Grid(eqx.Module):
     length: jax.Array  # (interval,)
     elapsed: jax.Array  # (interval,): from the start of its series to its middle
     series: jax.Array  # (interval,)
-    lanes: jax.Array  # (step, series): the intervals of each, and then -1
+    series_intervals: jax.Array  # (step, series): the intervals of each, and then -1
     same_series: jax.Array  # (interval, interval)
     persistence: jax.Array  # (interval, interval): the correlation of model error
     exact: bool = eqx.field(static=True)  # whether the likelihood is, or goes by kernel features
@@ -40,13 +40,13 @@ class Grid(eqx.Module):
             series[start], return_index=True, return_inverse=True, return_counts=True
         )
         steps = np.arange(counts.max())[:, None]
-        lanes = np.where(steps < counts, firsts + steps, -1)
+        padded = np.where(steps < counts, firsts + steps, -1)
         elapsed = middle - time[start[firsts]][own]
-        return cls(time, start, length, elapsed, own, lanes, 1.0 * same, persistence, exact)  # type: ignore[arg-type]
+        return cls(time, start, length, elapsed, own, padded, 1.0 * same, persistence, exact)  # type: ignore[arg-type]
 
-    def in_lanes(self, values: jax.Array) -> jax.Array:
+    def by_series(self, values: jax.Array) -> jax.Array:
         """Turn a last axis of intervals into steps by series, with 0 past the end of each."""
-        return jnp.where(self.lanes >= 0, values[..., self.lanes], 0)
+        return jnp.where(self.series_intervals >= 0, values[..., self.series_intervals], 0)
 
     def change(self, values: jax.Array) -> jax.Array:
         """Difference values at the nodes, on the last axis, over each interval."""

@@ -8,7 +8,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 
-from omicnets.runtime import sum_by_group
+from omicnets.compute.batching import sum_by_group
 
 _EMPTY_NODE_WEIGHT = 0.01  # gives a node without data a variance so large that it tells nothing
 _SPREAD_PRIOR_CELLS = 5.0

@@ -11,10 +11,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from minie_jax.model import priors
-from minie_jax.model.dynamics import EMPTY
 from minie_jax.model.gaussian import squared_exponential, whiten
 from minie_jax.model.grid import Grid
-from omicnets.runtime import one_matrix_at_a_time
+from minie_jax.model.likelihood import EMPTY
+from omicnets.compute.batching import one_matrix_at_a_time
 
 # In the order of a target's `log_parameters`, before a relevance for each slot.
 RATES = ("decay", "basal", "amplitude", "diffusion", "noise")

@@ -11,7 +11,7 @@ from minie_jax.prediction.response import Intervention
 from minie_jax.problem.assemble import Problem
 from omicnets.errors import InputError
 from omicnets.names import match_name
-from omicnets.notes import warn
+from omicnets.runs.notes import warn
 
 _FOLD = re.compile(r"[x×]\s*(.+)|(.+?)\s*[x×]", re.I)
 _NOISE_BELOW_ZERO = 0.2

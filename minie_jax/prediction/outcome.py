@@ -11,13 +11,13 @@ from matplotlib.lines import Line2D
 
 from omicnets.errors import InputError
 from omicnets.io.files import PathLike
-from omicnets.io.folders import ResultFolder
-from omicnets.io.records import holder
 from omicnets.io.results import write_table, write_text
 from omicnets.names import match_name
-from omicnets.notes import Note
 from omicnets.report.page import Section, render_page, render_summary
 from omicnets.report.style import panel_grid, series_colour, shortened, styled
+from omicnets.runs.folder import ResultFolder
+from omicnets.runs.notes import Note
+from omicnets.runs.records import holder
 
 BAND = 0.9
 _FILES = ["effects.tsv", "courses.tsv", "report.html"]

@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 
 from minie_jax.model import priors
-from minie_jax.model.dynamics import Wiring
+from minie_jax.model.likelihood import Wiring
 from minie_jax.prediction.interventions import describe_variables, read_experiment
 from minie_jax.prediction.outcome import BAND, Prediction, checked_folder
 from minie_jax.prediction.response import Draw, respond
-from minie_jax.result import Result, load
-from minie_jax.samplers.trajectory import Trajectories
+from minie_jax.run.result import Result, load
+from minie_jax.samplers.collapsed.trajectory import Trajectories
+from omicnets.compute.devices import describe_device, workers
 from omicnets.errors import InputError, require_seed
 from omicnets.io.files import PathLike
-from omicnets.io.identity import fingerprint
-from omicnets.notes import keep_notes, warn
-from omicnets.runtime import describe_device, workers
+from omicnets.runs.identity import fingerprint
+from omicnets.runs.notes import keep_notes, warn
 
 _MOST_DRAWS, _FEWEST_DRAWS = 200, 20
 _DECIMALS = 5  # the solver's tolerance

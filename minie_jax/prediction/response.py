@@ -10,16 +10,16 @@ import diffrax
 import jax
 import jax.numpy as jnp
 
-from minie_jax.chains.collapsed import targets_of
-from minie_jax.chains.model import Model
 from minie_jax.model import priors
-from minie_jax.model.dynamics import Inputs, Target, Wiring, increments, rate_unit, stretches
+from minie_jax.model.covariance import kernel_features, whitened
 from minie_jax.model.gaussian import cholesky
 from minie_jax.model.grid import Grid
-from minie_jax.model.increments import kernel_features, whitened
+from minie_jax.model.likelihood import Inputs, Target, Wiring, increments, rate_unit, stretches
 from minie_jax.model.measurement import NodeSums
-from minie_jax.samplers.trajectory import Trajectories
-from omicnets.runtime import one_matrix_at_a_time
+from minie_jax.model.model import Model
+from minie_jax.samplers.collapsed.iteration import targets_of
+from minie_jax.samplers.collapsed.trajectory import Trajectories
+from omicnets.compute.batching import one_matrix_at_a_time
 
 _SHORTEST_LAG = 0.005  # a shorter one changes nothing that shows, and makes the equations stiff
 _MOST_STEPS = 2**14
@@ -121,7 +121,7 @@ def _of_draw(
         changes = jax.vmap(acting)(solution.ys[:, 0], levels[own])
         return jnp.where(jnp.isfinite(solution.ys).all(axis=(1, 2))[:, None], changes, jnp.nan)
 
-    return levels[series], jax.vmap(along)(series, grid.lanes.T)
+    return levels[series], jax.vmap(along)(series, grid.series_intervals.T)
 
 
 def draw_weights(

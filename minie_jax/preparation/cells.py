@@ -8,7 +8,6 @@ import pandas as pd
 
 from omicnets.errors import InputError, listing
 from omicnets.io.matrix import Matrix
-from omicnets.notes import counted, note, warn
 from omicnets.preprocess.blocks import stored
 from omicnets.preprocess.doublets import batches_of, score_doublets
 from omicnets.preprocess.peer_limits import judge_by_peers
@@ -21,8 +20,9 @@ from omicnets.preprocess.quality import (
     measure_cells,
 )
 from omicnets.preprocess.samples import Collection
-from omicnets.progress import counting
-from omicnets.timecourse import TimeCourse
+from omicnets.runs.notes import counted, note, warn
+from omicnets.runs.progress import counting
+from omicnets.timecourse.course import TimeCourse
 
 _FEWEST_CELLS_A_SAMPLE = 10
 _PLAIN_NUMBER = r"-?(?:0|[1-9]\d*)(?:\.\d+)?"

@@ -10,10 +10,10 @@ from matplotlib.lines import Line2D
 
 from omicnets.errors import InputError
 from omicnets.io.matrix import MODELLED
-from omicnets.notes import Note, counted
 from omicnets.preprocess.quality import FILTERS, KEPT
 from omicnets.report.page import Section, render_page
 from omicnets.report.style import panel_grid, series_colour, shortened, styled
+from omicnets.runs.notes import Note, counted
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -11,12 +11,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from minie_jax import defaults
 from minie_jax.metabolism.measurements import read_metabolites
 from minie_jax.metabolism.reactions import read_reactions, require_metabolites
+from minie_jax.options import (
+    DEVIATIONS,
+    DOUBLET_SCORE,
+    DYNAMIC_GENES,
+    MIN_CELLS,
+    MIN_GENES,
+    MITO_DEVIATIONS,
+    Preset,
+)
 from minie_jax.preparation.cells import choose_cells, describe_rows, name_samples
 from minie_jax.preparation.report import render_report
-from minie_jax.presets import Preset
 from omicnets import __version__
 from omicnets.errors import (
     InputError,
@@ -26,14 +33,12 @@ from omicnets.errors import (
     require_whole_number,
 )
 from omicnets.io.files import PathLike
-from omicnets.io.inputs import require_new_file
 from omicnets.io.matrix import MODELLED, Axis, Matrix, Merging, Reading
 from omicnets.io.name_lists import select_names
 from omicnets.io.results import whole_file, write_table, write_text
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
 from omicnets.names import match_name, pair_names, warn_of_dates
-from omicnets.notes import counted, keep_notes, note, warn
 from omicnets.preprocess.blocks import column_blocks, dense, row_totals
 from omicnets.preprocess.dynamic import Series, series_of, summed_distances
 from omicnets.preprocess.quality import KEPT, Rules, count_detections
@@ -46,7 +51,10 @@ from omicnets.preprocess.scale import (
     choose_scaling,
     recognise_scale,
 )
-from omicnets.timecourse import TimeCourse, read_design
+from omicnets.runs.inputs import require_new_file
+from omicnets.runs.notes import counted, keep_notes, note, warn
+from omicnets.timecourse.course import TimeCourse
+from omicnets.timecourse.loading import read_design
 
 Ranking = Literal["change", "variance"]
 
@@ -59,7 +67,7 @@ def prepare(
     condition: str | None = None,
     sample: str | None = None,
     bulk: bool = False,
-    genes: int = defaults.DYNAMIC_GENES,
+    genes: int = DYNAMIC_GENES,
     keep: PathLike | Iterable[PathLike] = (),
     rank_by: Ranking | None = None,
     metabolites: TableSource | None = None,
@@ -73,11 +81,11 @@ def prepare(
     merge_repeats: Merging | None = None,
     column: ColumnRoles = None,
     preset: Preset = "default",
-    min_genes: int = defaults.MIN_GENES,
-    min_cells: int = defaults.MIN_CELLS,
+    min_genes: int = MIN_GENES,
+    min_cells: int = MIN_CELLS,
     deviations: float | None = None,
     mito_deviations: float | None = None,
-    doublet_score: float = defaults.DOUBLET_SCORE,
+    doublet_score: float = DOUBLET_SCORE,
     seed: int = 0,
     out: PathLike | None = None,
     force: bool = False,
@@ -127,9 +135,9 @@ def prepare(
     >>> cells = prepare(sorted(Path("counts").iterdir()), obs="samples.csv")  # doctest: +SKIP
     """
     require_choice("--preset", preset, get_args(Preset))
-    deviations = defaults.DEVIATIONS[preset] if deviations is None else deviations
+    deviations = DEVIATIONS[preset] if deviations is None else deviations
     if mito_deviations is None:
-        mito_deviations = defaults.MITO_DEVIATIONS[preset]
+        mito_deviations = MITO_DEVIATIONS[preset]
     rules = Rules(
         require_whole_number("--min-genes", min_genes, least=0),
         require_number("--deviations", deviations, least=0.1, most=np.inf),

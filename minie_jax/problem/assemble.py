@@ -9,21 +9,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from minie_jax.chains.model import Model
 from minie_jax.metabolism.mapping import Mapping, fit_mapping
 from minie_jax.model.grid import Grid
 from minie_jax.model.measurement import NodeSums
+from minie_jax.model.model import Model
 from minie_jax.model.regulators import Regulators
+from minie_jax.problem.cell_ages import prepare_placement
+from minie_jax.problem.edge_prior import Candidates
 from minie_jax.problem.expression import Expression, prepare_expression
-from minie_jax.problem.knowledge import Candidates
-from minie_jax.problem.layout import Layout
-from minie_jax.problem.placement import prepare_placement
-from minie_jax.problem.study import Study
-from minie_jax.samplers.topology import EdgePrior
+from minie_jax.problem.inputs import CheckedInputs
+from minie_jax.problem.time_grid import TimeGrid
+from minie_jax.samplers.collapsed.topology import EdgePrior
 from omicnets.errors import InputError
-from omicnets.notes import counted
 from omicnets.preprocess.blocks import group_means, group_sums
-from omicnets.timecourse import TimeCourse
+from omicnets.runs.notes import counted
+from omicnets.timecourse.course import TimeCourse
 
 _MOST_VARIANCE_AT_ONE_TIME = 0.1  # of a perturbation: replicates may differ a little
 
@@ -33,7 +33,7 @@ class Problem:
     """A model's arrays, with the labels and scales that lead back to the user's data."""
 
     course: TimeCourse
-    layout: Layout
+    layout: TimeGrid
     expression: Expression
     candidates: Candidates
     mapping: Mapping | None
@@ -71,7 +71,7 @@ class Problem:
         )
 
 
-def assemble(study: Study) -> Problem:
+def assemble(study: CheckedInputs) -> Problem:
     """Scale the data, fit the mapping Γ, and build the arrays for the chains."""
     course, layout, candidates = study.course, study.layout, study.candidates
     metabolites, knockouts, options = study.metabolites, study.knockouts, study.options
@@ -131,7 +131,7 @@ def assemble(study: Study) -> Problem:
 def _mean_activity(
     course: TimeCourse,
     time: np.ndarray,
-    layout: Layout,
+    layout: TimeGrid,
     expression: Expression,
     knockouts: pd.DataFrame,
 ) -> pd.DataFrame:
@@ -143,7 +143,7 @@ def _mean_activity(
     return pd.DataFrame(np.where(off, expression.lowest, means), index, course.genes)
 
 
-def _perturbations(course: TimeCourse, layout: Layout) -> np.ndarray:
+def _perturbations(course: TimeCourse, layout: TimeGrid) -> np.ndarray:
     """Give each perturbation at the nodes, centred and with a range of 1."""
     levels = course.perturbations
     if levels.empty:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri
 
-from minie_jax.problem.layout import Layout
+from minie_jax.problem.time_grid import TimeGrid
 from omicnets.preprocess.blocks import group_means, group_sums
-from omicnets.timecourse import TimeCourse
+from omicnets.timecourse.course import TimeCourse
 
 _NEAR_ITS_PEAK = 0.75
 _SIGNIFICANCE = 0.01
@@ -25,7 +25,7 @@ class Expression:
     lowest: np.ndarray  # in the model's units
 
 
-def prepare_expression(course: TimeCourse, layout: Layout) -> Expression:
+def prepare_expression(course: TimeCourse, layout: TimeGrid) -> Expression:
     """Scale genes as the paper does: by their range in bulk, and their middle 90% in cells."""
     measured = course.values[layout.sample]
     weights = (~np.isnan(measured)).astype(np.float32)

@@ -26,7 +26,7 @@ class Prior(Protocol):
         """Give their log densities."""
 
 
-class Walker(eqx.Module):
+class MetropolisState(eqx.Module):
     """A position, and how far to step from it."""
 
     position: jax.Array
@@ -34,19 +34,21 @@ class Walker(eqx.Module):
     log_likelihood: jax.Array  # cached: refresh it whenever another move changes the model
 
     @classmethod
-    def at(cls, position: np.ndarray, *, log_step: float) -> "Walker":
+    def at(cls, position: np.ndarray, *, log_step: float) -> "MetropolisState":
         """Start a walker, or a stack of them, in NumPy arrays, which need no compiling."""
         return cls(position, np.full(position.shape, log_step), np.zeros(position.shape[:-1]))  # type: ignore[arg-type]
 
-    def moved(self, accepted: jax.Array, position: jax.Array, value: jax.Array) -> "Walker":
+    def moved(
+        self, accepted: jax.Array, position: jax.Array, value: jax.Array
+    ) -> "MetropolisState":
         """Go to a proposal and its log likelihood, if it was accepted."""
-        return Walker(
+        return MetropolisState(
             jnp.where(accepted, position, self.position),
             self.log_step,
             jnp.where(accepted, value, self.log_likelihood),
         )
 
-    def tuned(self, acceptance: jax.Array, rate: jax.Array) -> "Walker":
+    def tuned(self, acceptance: jax.Array, rate: jax.Array) -> "MetropolisState":
         """Lengthen the steps after a likely proposal, and shorten them after an unlikely one."""
         log_step = self.log_step + rate * (acceptance - _TARGET_ACCEPTANCE)
         return replace(self, log_step=jnp.minimum(log_step, _LARGEST_LOG_STEP))
@@ -71,19 +73,21 @@ def metropolis(
 
 def walk(
     key: jax.Array,
-    walker: Walker,
+    walker: MetropolisState,
     log_likelihood: Callable[[jax.Array], jax.Array],
     prior: Prior,
     *,
     free: jax.Array,
     tuning: jax.Array,
-) -> tuple[Walker, WalkInfo]:
+) -> tuple[MetropolisState, WalkInfo]:
     """Make a move for each row of `free`, among the coordinates that it marks.
 
     Steps adapt at the rate `tuning`, if that is not 0.
     """
 
-    def move(walker: Walker, at: tuple[jax.Array, jax.Array]) -> tuple[Walker, WalkInfo]:
+    def move(
+        walker: MetropolisState, at: tuple[jax.Array, jax.Array]
+    ) -> tuple[MetropolisState, WalkInfo]:
         uniform, free = at
         lottery = jnp.where(free, uniform[0], jnp.inf)
         moving = lottery <= jnp.maximum(_SHARE_MOVED, lottery.min())

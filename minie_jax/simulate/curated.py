@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
-from minie_jax import defaults
+from minie_jax.options import CELLS_A_TIME, TIMES, TIMESCALE
 from minie_jax.simulate.dataset import Dataset
 from minie_jax.simulate.langevin import integrate
 from minie_jax.simulate.sampling import Sampling, working_genes
@@ -71,9 +71,9 @@ _START = 0.1
 def simulate_curated(
     *,
     seed: int = 0,
-    cells: int = defaults.CELLS_A_TIME,
-    times: int = defaults.TIMES,
-    timescale: float = defaults.TIMESCALE,
+    cells: int = CELLS_A_TIME,
+    times: int = TIMES,
+    timescale: float = TIMESCALE,
     knockout: str | None = None,
 ) -> Dataset:
     """Simulate a control and a mutant, with metabolites `timescale` times faster than proteins."""

@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from omicnets.io.files import PathLike
-from omicnets.io.folders import ResultFolder
-from omicnets.io.identity import fingerprint
 from omicnets.io.results import write_table
 from omicnets.io.tenx import FILES, Counts, write_tenx
+from omicnets.runs.folder import ResultFolder
+from omicnets.runs.identity import fingerprint
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
-from minie_jax import defaults
+from minie_jax.options import CELLS_A_TIME, TIMES
 from minie_jax.simulate.dataset import Dataset
 from minie_jax.simulate.langevin import integrate
 from minie_jax.simulate.sampling import Sampling, working_genes
@@ -48,8 +48,8 @@ _REGULATORS = np.array([4, 0, 0])
 def simulate_lac(
     *,
     seed: int = 0,
-    cells: int = defaults.CELLS_A_TIME,
-    times: int = defaults.TIMES,
+    cells: int = CELLS_A_TIME,
+    times: int = TIMES,
     knockout: str | None = None,
 ) -> Dataset:
     """Simulate induction and repression. Genes are measured in nM, and metabolites in µM."""

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
-from minie_jax import defaults
+from minie_jax.options import CELLS_A_TIME, TIMES
 from minie_jax.simulate.dataset import Dataset
 from minie_jax.simulate.langevin import integrate
 from minie_jax.simulate.sampling import Sampling, working_genes
@@ -40,8 +40,8 @@ Values = TypeVar("Values", np.ndarray, jax.Array)
 def simulate_motif(
     *,
     seed: int = 0,
-    cells: int = defaults.CELLS_A_TIME,
-    times: int = defaults.TIMES,
+    cells: int = CELLS_A_TIME,
+    times: int = TIMES,
     knockout: str | None = None,
 ) -> Dataset:
     """Simulate so many cells at each time in two conditions. The seed also sets their start."""

@@ -13,14 +13,14 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
-from minie_jax import defaults
+from minie_jax.options import PD_CELLS
 from minie_jax.simulate.dataset import save_simulation
 from minie_jax.simulate.droplets import sequence
 from minie_jax.simulate.langevin import integrate
+from omicnets.compute.devices import worker_count, workers
 from omicnets.errors import require_seed, require_whole_number
 from omicnets.io.files import PathLike
 from omicnets.io.tenx import Counts
-from omicnets.runtime import worker_count, workers
 
 GENES = ["PINK1", *(f"G{n:03}" for n in range(1, 501))]
 METABOLITES = [f"M{n:03}" for n in range(1, 112)]
@@ -74,7 +74,7 @@ class RawStudy:
         save_simulation(out, self.settings, tables, folders, force=force)
 
 
-def simulate_pd_like(*, seed: int = 0, cells: int = defaults.PD_CELLS) -> RawStudy:
+def simulate_pd_like(*, seed: int = 0, cells: int = PD_CELLS) -> RawStudy:
     """Simulate so many droplets for each line and day. The seed also draws the network."""
     seed, cells = require_seed(seed), require_whole_number("--cells", cells, least=10, most=50_000)
     random = np.random.default_rng(seed)

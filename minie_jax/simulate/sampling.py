@@ -8,7 +8,7 @@ import pandas as pd
 
 from minie_jax.simulate.dataset import Dataset
 from omicnets.errors import require_choice, require_seed, require_whole_number
-from omicnets.timecourse import MIN_TIMES
+from omicnets.timecourse.loading import MIN_TIMES
 
 _AGE_SPREAD = 0.25  # of a sampling interval
 _REPLICATES = 3

@@ -18,7 +18,7 @@ from omicnets.io.orientation import are_samples
 from omicnets.io.sizes import require_room
 from omicnets.io.tables import load_table
 from omicnets.io.titles import preference
-from omicnets.notes import note
+from omicnets.runs.notes import note
 
 _WHERE_COUNTS_ARE = ("counts", "X", "raw", "raw_counts", "count", "umi", "UMIs")
 _GLANCE_ROWS, _GLANCE_VALUES, _VALUES_AT_ONCE = 20, 10_000, 2**24

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from omicnets.allowance import allowed_memory
+from omicnets.compute.allowance import allowed_memory
 from omicnets.errors import InputError
 from omicnets.io.files import reading
 from omicnets.io.head import Head, Row, is_remark, split_lines
 from omicnets.io.sizes import require_memory
-from omicnets.notes import counted
+from omicnets.runs.notes import counted
 
 _CHARACTERS_A_BLOCK, _CHARACTERS_A_COLUMN, _MOST_CHARACTERS = 2**24, 2**11, 2**28
 _BYTES_A_NUMBER, _BYTES_A_CELL = 10, 30

@@ -12,7 +12,7 @@ from omicnets.io.matrix import MODELLED, Matrix, Reading
 from omicnets.io.tables import Table
 from omicnets.io.titles import has_role, plain
 from omicnets.names import match_name
-from omicnets.notes import note, warn
+from omicnets.runs.notes import note, warn
 
 _TYPE_TITLES = ("featuretypes", "featuretype", "modality")
 _NO_GENE = (

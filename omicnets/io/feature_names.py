@@ -8,8 +8,8 @@ import pandas as pd
 
 from omicnets.io.matrix import Matrix, Merging
 from omicnets.io.titles import has_role
-from omicnets.notes import counted, note
 from omicnets.preprocess.blocks import dense
+from omicnets.runs.notes import counted, note
 
 _NO_NAME = ["", "-", "--", "---", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"]
 _MOST_REPEATED = 0.25

@@ -13,7 +13,7 @@ from omicnets.io.roles import Roles
 from omicnets.io.tables import Table
 from omicnets.io.titles import has_role, is_title
 from omicnets.names import pair_names
-from omicnets.notes import warn
+from omicnets.runs.notes import warn
 
 _FEW_REGULATORS = 0.5  # as a share of their targets
 

@@ -13,7 +13,7 @@ from omicnets.io.numbers import NUMBER, TEXT
 from omicnets.io.roles import Roles
 from omicnets.io.tables import Table
 from omicnets.io.titles import has_role, preference
-from omicnets.notes import counted
+from omicnets.runs.notes import counted
 
 DECOYS = ("REV__", "CON__", "contam_")
 _ACCESSION = r"ENS[A-Z]*\d+.*"

@@ -8,6 +8,7 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 
+from omicnets.compute.stats import false_discovery_rates
 from omicnets.errors import InputError, listing
 from omicnets.io.files import PathLike, reading
 from omicnets.io.head import Head, is_remark, read_head, split_lines
@@ -16,7 +17,6 @@ from omicnets.io.roles import Roles
 from omicnets.io.tables import Table, load_table
 from omicnets.io.titles import has_role
 from omicnets.names import match_names, pair_names
-from omicnets.stats import false_discovery_rates
 
 NameSource = PathLike | Iterable[str]
 Matches = Callable[[Iterable[str]], int]  # counts the known names among some

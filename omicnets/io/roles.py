@@ -12,7 +12,7 @@ from omicnets.errors import InputError, listing, require_choice
 from omicnets.io.numbers import TEXT
 from omicnets.io.tables import Table
 from omicnets.io.titles import has_role, preference
-from omicnets.notes import note
+from omicnets.runs.notes import note
 
 ROLES = (
     *("id", "sample", "feature", "annotation", "pseudotime"),

@@ -6,7 +6,7 @@ import pandas as pd
 
 from omicnets.io.tables import Table, TableSource, load_table
 from omicnets.names import pair_samples
-from omicnets.notes import note
+from omicnets.runs.notes import note
 
 
 def load_sheet(source: TableSource | pd.Series, role: str) -> Table:

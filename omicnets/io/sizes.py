@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from omicnets.allowance import allowed_memory
+from omicnets.compute.allowance import allowed_memory
 from omicnets.errors import InputError
 
 _BYTES_A_VALUE = 14  # with its index, and the copies made while reading

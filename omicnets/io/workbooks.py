@@ -12,7 +12,7 @@ from typing import Any
 from omicnets.errors import listing
 from omicnets.io.files import PathLike, format_of
 from omicnets.io.sizes import require_memory
-from omicnets.notes import warn
+from omicnets.runs.notes import warn
 
 _ABOUT_THE_DATA = re.compile(r"read ?me|legend|notes?|info|about|contents|index|descr", re.I)
 _ROWS_TO_JUDGE = 20

@@ -7,8 +7,8 @@ from scipy.cluster import vq
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from omicnets.compute.stats import principal_axes
 from omicnets.lineages.clusters import centres, separate_clusters, thinned
-from omicnets.stats import principal_axes
 
 MOST_BRANCHES = 8
 _COMPONENTS = 20

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from omicnets.errors import listing
-from omicnets.notes import warn
-from omicnets.progress import counting
+from omicnets.runs.notes import warn
+from omicnets.runs.progress import counting
 
 _FEWEST_CELLS = 100
 _MOST_CELLS = 4_000  # at a time: the search for neighbours grows with their square

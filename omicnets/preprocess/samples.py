@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from omicnets import design
 from omicnets.errors import InputError, listing
 from omicnets.io.annotated import is_annotated
 from omicnets.io.matrices import MatrixSource, load_matrix, require_finite
@@ -20,8 +19,9 @@ from omicnets.io.sheets import keyed, load_sheet
 from omicnets.io.tables import Table, TableSource, load_table
 from omicnets.io.tenx_files import are_genomes, matrices_in
 from omicnets.names import require_unique
-from omicnets.notes import note, warn
 from omicnets.preprocess.blocks import dense
+from omicnets.runs.notes import note, warn
+from omicnets.timecourse import sample_sheet
 
 StudySource: TypeAlias = "MatrixSource | Sequence[MatrixSource] | Mapping[str, MatrixSource]"
 
@@ -90,7 +90,7 @@ def _one(matrix: Matrix, whole: Table | None) -> Collection:
     if whole is None or len(whole.header) == 1:
         whole = sheet = None
     else:
-        matrix, sheet, _ = design.join_tables(matrix, whole, None)
+        matrix, sheet, _ = sample_sheet.join_tables(matrix, whole, None)
     require_unique(matrix.columns, what="gene", origin=matrix.origin)
     require_finite(matrix)
     return Collection(replace(matrix, sheet=sheet), whole, None)

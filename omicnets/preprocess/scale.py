@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from omicnets.errors import InputError
-from omicnets.notes import note
 from omicnets.preprocess.blocks import dense, row_slices, row_totals, stored
+from omicnets.runs.notes import note
 
 Scale = Literal["counts", "log", "as-is"]
 

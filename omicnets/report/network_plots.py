@@ -12,7 +12,7 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from omicnets.network import Network
+from omicnets.network.table import Network
 from omicnets.report.style import KIND_COLOURS, PAGE_WIDTH, panel_grid, shortened, styled
 
 _EFFECTS = {

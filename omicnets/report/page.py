@@ -12,12 +12,12 @@ import jinja2
 import pandas as pd
 
 from omicnets import __version__
-from omicnets.notes import Note
+from omicnets.runs.notes import Note
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from omicnets.network import Network
+    from omicnets.network.table import Network
 
 _DOTS_PER_INCH = 160
 EDGES_EXPLORED = 5_000

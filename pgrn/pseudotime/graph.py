@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.cluster.vq import vq
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from omicnets.neighbours import nearest
+from omicnets.compute.neighbours import nearest
 from pgrn.pseudotime.start import Start
 
 _NEIGHBOURS = 15  # with the cell itself, as scanpy counts them

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from omicnets import design
-from omicnets.conditions import ONLY_CONDITION
+from omicnets.compute.stats import principal_components
 from omicnets.errors import InputError, listing
 from omicnets.names import match_name
-from omicnets.notes import counted, note, warn
-from omicnets.stats import principal_components
-from omicnets.timecourse import TimeCourse
+from omicnets.runs.notes import counted, note, warn
+from omicnets.timecourse import sample_sheet
+from omicnets.timecourse.conditions import ONLY_CONDITION
+from omicnets.timecourse.course import TimeCourse
 from pgrn.pseudotime.diffusion import diffusion_pseudotime
 from pgrn.pseudotime.paga import paga
 from pgrn.pseudotime.phate import phate
@@ -67,7 +67,7 @@ def read_clusters(course: TimeCourse, column: str) -> np.ndarray:
     """Read each cell's cluster from the sample sheet."""
     if (sheet := course.sheet) is None:
         raise InputError("--clusters names a column of the sample sheet. Give one with --obs.")
-    rows = design.join(list(course.samples), sheet, "the matrix")
+    rows = sample_sheet.join(list(course.samples), sheet, "the matrix")
     return np.array(sheet.take(rows).text(sheet.require(column, "Correct --clusters.")))
 
 

@@ -5,8 +5,8 @@ from scipy import sparse
 from scipy.cluster.vq import vq
 from scipy.special import entr
 
-from omicnets.neighbours import nearest
-from omicnets.stats import principal_axes
+from omicnets.compute.neighbours import nearest
+from omicnets.compute.stats import principal_axes
 from pgrn.pseudotime.graph import as_graph, bridged, neighbour_graph, path_lengths
 from pgrn.pseudotime.start import Start
 

@@ -1,7 +1,7 @@
 import pytest
 
 import midne_jax
-from midne_jax.demo import simulate_cohort
+from midne_jax.workflow.demo import simulate_cohort
 
 
 @pytest.fixture(scope="session")

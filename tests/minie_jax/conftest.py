@@ -7,8 +7,8 @@ import pytest
 from scipy.stats import multivariate_normal
 
 import minie_jax
-from minie_jax.model.dynamics import Inputs, Target, Wiring
 from minie_jax.model.grid import Grid
+from minie_jax.model.likelihood import Inputs, Target, Wiring
 
 
 @dataclass
@@ -46,7 +46,7 @@ class SmallTarget:
         intervals = [(k, n) for k, n in enumerate(starts) if self.series[n] in series]
         step = {n: t[n + 1] - t[n] for n in starts}
         middle = {n: t[n] + step[n] / 2 for n in starts}
-        unrest = {n: np.sqrt((self.spread * growth)[n : n + 2]).mean() for n in starts}
+        dispersion = {n: np.sqrt((self.spread * growth)[n : n + 2]).mean() for n in starts}
         signs = np.array([sign for sign, _ in parents.values()])
         x = np.sqrt([h for _, h in parents.values()]) * self.levels[list(parents)].T
         kernel = kernel or (lambda x, z: np.exp(-((x - z) ** 2).sum()))
@@ -59,11 +59,14 @@ class SmallTarget:
                 drift = gamma * kernel(x[k], x[j]) + 1 + np.exp(-(middle[n] + middle[m]) / 0.05) / 4
                 if self.series[n] == self.series[m]:
                     drift += (
-                        eta * unrest[n] * unrest[m] * np.exp(-abs(middle[n] - middle[m]) / 0.35)
+                        eta
+                        * dispersion[n]
+                        * dispersion[m]
+                        * np.exp(-abs(middle[n] - middle[m]) / 0.35)
                     )
                     drift += stimulated[self.series[n]] * self.stimulus[k] * self.stimulus[j]
                 c[row, column] = unit * step[n] * step[m] * drift
-            c[row, row] += unit * q * unrest[n] ** 2 * step[n]
+            c[row, row] += unit * q * dispersion[n] ** 2 * step[n]
         c += d @ np.diag(rho * growth * self.variance) @ d.T
         jacobian = sum(np.log(1 + a * step[n] / 2) for _, n in intervals)
         return 0.7 * (multivariate_normal.logpdf(d @ self.mean, mean, c) + jacobian)

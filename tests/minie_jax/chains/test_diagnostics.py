@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from minie_jax.chains.diagnostics import count_drifting, diagnose
-from minie_jax.chains.model import Tally
+from minie_jax.chains.interchangeable import find_interchangeable
 from minie_jax.chains.posterior import Posterior
-from minie_jax.chains.rivals import find_rivals
 from minie_jax.chains.schedule import Schedule
-from omicnets.notes import keep_notes
+from minie_jax.model.model import Tally
+from omicnets.runs.notes import keep_notes
 
 
 def summarised(draws, samples=None):
@@ -65,4 +65,4 @@ def test_only_sources_that_stand_in_for_each_other_are_rivals():
     parents[:, 0, 1] = 3
     parents[:, 0, 2] = np.where(random.random(500) < 0.3, 4, -1)
     parents[:, 1, :2] = np.where(random.random((500, 2)) < 0.7, [0, 1], -1)  # each for itself
-    assert find_rivals(parents, np.ones((2, 5), dtype=bool)) == [(0, [0, 1, 2], 1.0)]
+    assert find_interchangeable(parents, np.ones((2, 5), dtype=bool)) == [(0, [0, 1, 2], 1.0)]

@@ -19,10 +19,10 @@ def model(infer_motif):
 
 
 def test_a_chain_depends_only_on_the_seed_and_its_number(model, monkeypatch):
-    monkeypatch.setattr("omicnets.runtime.worker_count", lambda: 2)
+    monkeypatch.setattr(driver, "worker_count", lambda: 2)
     four = run_chains(model, Schedule(seed=5, chains=4, warmup=15, samples=20)).by_chain()
     other = run_chains(model, Schedule(seed=6, chains=4, warmup=15, samples=20)).by_chain()
-    monkeypatch.setattr("omicnets.runtime.worker_count", lambda: 1)
+    monkeypatch.setattr(driver, "worker_count", lambda: 1)
     two = run_chains(model, Schedule(seed=5, chains=2, warmup=15, samples=20)).by_chain()
     np.testing.assert_array_equal(two, four[:2])
     assert not np.array_equal(four[0], four[1])

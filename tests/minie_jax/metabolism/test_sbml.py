@@ -5,7 +5,7 @@ import pytest
 
 from minie_jax.metabolism.reactions import read_reactions
 from omicnets import InputError
-from omicnets.notes import keep_notes
+from omicnets.runs.notes import keep_notes
 
 SPECIES = {
     "M_glc__D_c": ("D-Glucose", "kegg.compound/C00031"),

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from minie_jax.model.dynamics import EMPTY
-from minie_jax.presets import Options
+from minie_jax.model.likelihood import EMPTY
+from minie_jax.options import Options
+from minie_jax.problem.edge_prior import choose_candidates, read_knockouts
 from minie_jax.problem.expression import counts_molecules, group_means, zero_weights
-from minie_jax.problem.knowledge import choose_candidates, read_knockouts
-from minie_jax.problem.layout import lay_out
+from minie_jax.problem.time_grid import lay_out
 from omicnets import InputError, load_time_course
 
 GROUP = np.repeat(np.arange(6), 400)

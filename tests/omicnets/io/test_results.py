@@ -6,9 +6,9 @@ import pytest
 from scipy import sparse
 
 from omicnets import InputError
-from omicnets.io.inputs import checksum, describe_inputs, require_new_file
 from omicnets.io.results import write_table
 from omicnets.io.tenx import Counts, write_tenx
+from omicnets.runs.inputs import checksum, describe_inputs, require_new_file
 
 
 def test_checksums_are_those_of_the_files(tmp_path):

@@ -1,0 +1,78 @@
+"""`minie predict` against true knock-outs of every gene in the simulators.
+
+    python experiments/minie/knockouts.py [SYSTEM ...] [--datasets N]
+
+A gene is clearly changed in a condition if, at the last time, its true mean moves by over a fifth
+of the range of its means in the data, and by over five standard errors.
+A prediction of no change counts as wrong.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+import typer
+
+import minie_jax
+from experiments.common import RESULTS, infer
+from omicnets.errors import require_choice
+from omicnets.io.results import write_table
+from omicnets.runs.commands import jax_command
+
+SYSTEMS = ("motif", "curated", "lac")
+CLEAR_SHARE, CLEAR_ERRORS = 0.2, 5
+
+
+def true_changes(plain: minie_jax.Dataset, knocked_out: minie_jax.Dataset) -> pd.Series:
+    """Give the clear changes, by condition and gene."""
+    before, after = (
+        data.expression.groupby([data.samples["time"], data.samples["condition"]])
+        for data in (plain, knocked_out)
+    )
+    last = plain.samples["time"].max()
+    change, error = (after.mean() - before.mean()).loc[last], np.hypot(after.sem(), before.sem())
+    span = before.mean().max() - before.mean().min()
+    clear = (abs(change) > CLEAR_SHARE * span) & (abs(change) > CLEAR_ERRORS * error.loc[last])
+    return change.stack()[clear.stack()].rename_axis(["condition", "name"]).rename("true")
+
+
+def measure(system: str, seed: int) -> Iterator[pd.DataFrame]:
+    """Infer one data set, and knock out each gene in turn."""
+    simulate = getattr(minie_jax, f"simulate_{system}")
+    plain = simulate(seed=seed)
+    result = infer(plain)
+    for gene in plain.expression:
+        effects = minie_jax.predict(result, knockout=gene, quiet=True).effects
+        predicted = effects.groupby(["condition", "name"])[["change", "low", "high"]].mean()
+        table = predicted.join(true_changes(plain, simulate(seed=seed, knockout=gene)), how="inner")
+        yield table.reset_index().assign(system=system, seed=seed, knockout=gene)
+
+
+def main(
+    systems: Annotated[list[str] | None, typer.Argument(help=", ".join(SYSTEMS))] = None,
+    datasets: int = 3,
+    out: Path = RESULTS,
+) -> None:
+    """Write each clear change, and print the shares that were predicted."""
+    with jax_command():
+        for system in systems or []:
+            require_choice("SYSTEM", system, SYSTEMS)
+        runs = [(system, seed) for system in systems or SYSTEMS for seed in range(datasets)]
+        table = pd.concat([part for run in runs for part in measure(*run)])
+    write_table(out / "knockouts.tsv", table)
+    right = table["change"] * table["true"] > 0
+    shares = {
+        "right": right,
+        "confident": table["low"] * table["high"] > 0,
+        "right_if_confident": right.where(table["low"] * table["high"] > 0).astype(float),
+        "inside_band": table["true"].between(table["low"], table["high"]),
+    }
+    both = pd.concat([table.assign(**shares), table.assign(**shares, system="all")])
+    summary = both.groupby("system", sort=False)
+    typer.echo(summary[list(shares)].mean().assign(changes=summary.size()).round(2).to_string())
+
+
+if __name__ == "__main__":
+    typer.run(main)

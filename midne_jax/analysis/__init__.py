@@ -1,0 +1,1 @@
+"""What is made of a walk: drug ranks, embeddings, maps, clusters and enrichment."""

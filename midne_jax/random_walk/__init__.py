@@ -1,0 +1,1 @@
+"""The multiplex network, and the random walk with restart over it."""

@@ -1,0 +1,47 @@
+"""Drugs' targets, from a plain table or as DGIdb, DrugCentral and their peers give them."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from omicnets.errors import InputError, listing
+from omicnets.io.feature_names import is_unnamed
+from omicnets.io.roles import Roles
+from omicnets.io.tables import TableSource, load_table
+from omicnets.names import pair_names
+from omicnets.runs.notes import counted
+
+
+def read_drug_targets(source: TableSource, genes: Collection[str] | None = None) -> pd.DataFrame:
+    """Give each pair of a `gene` and a `drug` once.
+
+    Rows that lack either are left out, and drugs that differ only in case are one.
+    Given the network's `genes`, a cell that is none of them is split at any `|` or `;`.
+    """
+    table = load_table(source, "drugs")
+    roles = Roles(table)
+    gene, drug = roles.find("gene"), roles.find("drug")
+    if gene is None or drug is None:
+        raise InputError(
+            f"{table.origin} needs a header with the columns 'gene' and 'drug', and has "
+            f"{listing(map(repr, table.header))}. Rename two, or say which they are with "
+            "--column gene=TITLE --column drug=TITLE."
+        )
+    cells = {"gene": table.text(gene, allow_blank=True), "drug": table.text(drug, allow_blank=True)}
+    pairs = pd.DataFrame(cells, dtype=object)
+    if (lacking := pairs["gene"].isin(["", "NULL"]) | is_unnamed(pairs["drug"])).any():
+        roles.remark(f"left out {counted(int(lacking.sum()), 'row')} with no gene or no drug")
+    if (pairs := pairs[~lacking]).empty:
+        raise InputError(f"{table.origin} has no row with both a gene and a drug.")
+    drugbank_ids = pairs["drug"].str.split(r";\s*(?=DB\d)")
+    pairs = pairs.assign(drug=drugbank_ids).explode("drug", ignore_index=True)
+    uses = pairs["drug"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    commonest = {name.casefold(): name for name in reversed(uses.index)}
+    if merged := len(uses) - len(commonest):
+        roles.remark(f"merged {counted(merged, 'drug')} whose names differ only in case")
+    roles.say()
+    pairs["drug"] = pairs["drug"].str.casefold().map(commonest)
+    if genes is not None:
+        is_known = pairs["gene"].isin(list(pair_names(pairs["gene"], genes)))
+        pairs["gene"] = pairs["gene"].where(is_known, pairs["gene"].str.split(r"\s*[|;]\s*"))
+    return pairs.explode("gene").drop_duplicates(ignore_index=True)

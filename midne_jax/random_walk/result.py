@@ -1,0 +1,126 @@
+"""What a walk gives: each seed's best nodes, and the network to ask more of."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from midne_jax.options import Steps
+from midne_jax.random_walk.multiplex import Multiplex
+from midne_jax.random_walk.solver import Walker
+from midne_jax.workflow.folder import SCORES, WALK, read_walk_record
+from omicnets.compute.stats import significant
+from omicnets.errors import InputError, require_whole_number
+from omicnets.io.files import PathLike, reading
+from omicnets.io.results import write_table
+from omicnets.report.page import render_summary
+
+_DIGITS = 7  # all that single precision has
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """The walks from some or all nodes of a network."""
+
+    multiplex: Multiplex
+    steps: Steps
+    seeds: np.ndarray  # positions among the nodes
+    best: np.ndarray  # seeds by ranks: positions too
+    best_scores: np.ndarray
+    record: dict[str, Any]  # settings, inputs, times, notes and the fingerprint
+
+    @cached_property
+    def walker(self) -> Walker:
+        """The network on the device."""
+        return Walker(self.multiplex, self.steps)
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Each `seed` with its best `node`s and their `score`s, best first."""
+        names = np.array(self.multiplex.nodes, dtype=object)
+        listed = (self.best_scores > 0) | (self.record["settings"]["top"] == 0)
+        return pd.DataFrame(
+            {
+                "seed": names[self.seeds.repeat(listed.sum(axis=1))],
+                "node": names[self.best[listed]],
+                "score": significant(self.best_scores[listed], _DIGITS),
+            }
+        )
+
+    def profiles(self) -> sparse.csr_array:
+        """Give each node's kept scores of the others, scaled to sum to 1, as nodes by nodes."""
+        count = len(self.multiplex.nodes)
+        if len(self.seeds) < count:
+            raise InputError("This needs a walk from every node. Walk again without --start.")
+        scores = np.where(self.best == self.seeds[:, None], 0, self.best_scores)
+        scores = scores / np.maximum(scores.sum(axis=1, keepdims=True), 1e-30)
+        starts = np.arange(count + 1) * self.best.shape[1]
+        return sparse.csr_array(
+            (scores.ravel(), self.best.ravel(), starts), (count, count), copy=True
+        )
+
+    def neighbours(self, node: str, *, genes: int = 10, drugs: int = 5) -> pd.DataFrame:
+        """List a node's nearest genes and drugs, with each layer's share of a gene's score."""
+        counts = {"gene": genes, "drug": drugs}
+        seed = self.multiplex.position(node, "The walk")
+        table = self._from(seed).drop(index=seed).query("score > 0")
+        table = table.sort_values("score", ascending=False, kind="stable")
+        parts = [
+            table[table["kind"] == kind].head(require_whole_number(f"--{kind}s", count, least=0))
+            for kind, count in counts.items()
+        ]
+        return pd.concat(parts, ignore_index=True)
+
+    def explain(self, one: str, other: str) -> pd.DataFrame:
+        """Give a pair's score and rank in both directions, and each layer's share of a gene's."""
+        ends, rows = [self.multiplex.position(name, "The walk") for name in (one, other)], []
+        if ends[0] == ends[1]:
+            raise InputError(f"Both names are {one}. Give two nodes.")
+        for seed, node in (ends, ends[::-1]):
+            table = self._from(seed).drop(index=seed)
+            table.insert(0, "seed", self.multiplex.nodes[seed])
+            table.insert(4, "rank", table["score"].rank(ascending=False, method="max").astype(int))
+            rows.append(table.loc[[node]])
+        return pd.concat(rows, ignore_index=True)
+
+    def _from(self, seed: int) -> pd.DataFrame:
+        scores, copies = self.walker.in_full(seed)
+        table = {"node": self.multiplex.nodes, "kind": self.multiplex.kinds}
+        shares = pd.DataFrame(copies, columns=[f"share_{name}" for name in self.multiplex.layers])
+        shares = shares.div(shares.sum(axis=1), axis=0).astype(float).round(4)
+        return pd.DataFrame(table | {"score": significant(scores, _DIGITS)}).join(shares)
+
+    def record_for(self, held: dict[str, Any]) -> dict[str, Any]:
+        """Give the record, with the later steps of a folder that holds this same walk."""
+        same = held.get("fingerprint") == self.record["fingerprint"]
+        return self.record | {"steps": held.get("steps", {}) if same else {}}
+
+    def write_into(self, folder: Path) -> None:
+        """Write the files of the walk itself."""
+        write_table(folder / SCORES, self.scores)
+        kept = {"seeds": self.seeds, "best": self.best, "best_scores": self.best_scores}
+        steps = np.array(json.dumps(asdict(self.steps)))
+        np.savez(folder / WALK, allow_pickle=False, steps=steps, **kept, **self.multiplex.arrays())
+
+    @classmethod
+    def load(cls, folder: PathLike) -> "Walk":
+        """Open the folder of a walk."""
+        record = read_walk_record(folder)
+        with reading(Path(folder, WALK)), np.load(Path(folder, WALK)) as arrays:
+            steps = json.loads(str(arrays["steps"]))
+            kept = (arrays[name] for name in ("seeds", "best", "best_scores"))
+            multiplex = Multiplex.from_arrays(arrays)
+            return cls(multiplex, Steps(**steps | {"tau": tuple(steps["tau"])}), *kept, record)  # type: ignore[call-arg]
+
+    def __repr__(self) -> str:
+        """Show the size."""
+        return f"MiDNE: {self.record['summary']}"
+
+    def _repr_html_(self) -> str:
+        layers = pd.DataFrame(self.record["layers"]).T.rename_axis("layer").reset_index()
+        return render_summary("MiDNE", self.record["summary"], layers)

@@ -1,0 +1,233 @@
+"""From layers to a walk: the one function behind the command and the Python call."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from time import perf_counter
+from typing import IO, Any
+
+import jax
+import numpy as np
+import pandas as pd
+
+from midne_jax.options import MAX_SCORES, TOP, Aggregate, Coupling, Preset, choose_steps
+from midne_jax.random_walk.multiplex import Multiplex, read_multiplex
+from midne_jax.random_walk.result import Walk
+from midne_jax.random_walk.solver import Walker, best_others
+from midne_jax.workflow.folder import MATRIX, MATRIX_NODES, checked_folder
+from omicnets.compute.devices import describe_device
+from omicnets.errors import InputError, require_whole_number
+from omicnets.io.files import PathLike
+from omicnets.io.name_lists import select_names
+from omicnets.io.results import write_table
+from omicnets.io.roles import ColumnRoles, assigning
+from omicnets.io.tables import TableSource
+from omicnets.network.table import Network, NetworkSource
+from omicnets.runs.identity import fingerprint
+from omicnets.runs.inputs import describe_inputs
+from omicnets.runs.locks import locked
+from omicnets.runs.notes import counted, keep_notes, note
+
+
+def walk(
+    layers: Mapping[str, NetworkSource],
+    *,
+    drugs: TableSource | None = None,
+    drug_side: TableSource | None = None,
+    directed: str | Sequence[str] = (),
+    start: str | Sequence[str] = (),
+    preset: Preset = "default",
+    restart: float | None = None,
+    delta: float | None = None,
+    lambda_: float | None = None,
+    tau: str | Sequence[float | str] | None = None,
+    jumps: str | Sequence[Sequence[float]] | None = None,
+    weighted: bool | None = None,
+    coupling: Coupling | None = None,
+    aggregate: Aggregate | None = None,
+    top: int = TOP,
+    matrix: bool = False,
+    column: ColumnRoles = None,
+    out: PathLike | None = None,
+    force: bool = False,
+    quiet: bool = False,
+) -> Walk:
+    """Join layers and drugs in one network, and walk it with restarts from each node.
+
+    Parameters
+    ----------
+    layers
+        An edge list for each name: a data frame or a path, with `source`, `target` and perhaps
+        `weight`. A result of minie or pgrn, or its `edges.tsv`, will do too.
+    drugs, drug_side
+        A table of `gene` and `drug`; and what else a drug is linked to: a `virtual` node of its
+        own (the default), nothing (`bare`), or the other drugs of an edge list.
+    directed
+        The layers that are walked only from source to target.
+    start
+        The seeds, each walked on its own. By default, every node.
+    preset
+        `paper` has the paper's settings, and ignores weights.
+    restart, delta, lambda_, tau
+        The chance of going back to the seed; the weight of jumps between layers; the chance of
+        crossing between genes and drugs; and each layer's share of a restart.
+    jumps
+        A row for each layer: how its jumps are shared among the others. By default, evenly.
+    weighted
+        Whether heavier edges are taken more often.
+    coupling
+        A jump lands on the `same-gene`, or also on a `neighbour` of it.
+    aggregate
+        A gene's score is the `sum`, `mean` or `geometric-mean` over its layers.
+    top
+        The nodes to keep for each seed. 0 keeps all, the seed too.
+    matrix
+        Also write every score to `matrix.npy` in `out`, a block of seeds at a time.
+    column
+        The roles of columns whose titles do not tell them, such as `{"weight": "stat"}`.
+    out, force
+        A folder to save the result in, and whether it may replace another run.
+    quiet
+        Print only warnings.
+
+    Examples
+    --------
+    >>> found = walk({"protein": layer(proteome, kind="protein")}, drugs=targets)  # doctest: +SKIP
+    >>> found.neighbours("ERBB2")  # doctest: +SKIP
+    """
+    started, clock = datetime.now(UTC), perf_counter()
+    if not isinstance(layers, Mapping) or not layers:
+        raise InputError("Give one or more layers, each with a name: --layer NAME=FILE.")
+    steps = choose_steps(
+        preset,
+        len(layers),
+        tau,
+        jumps,
+        restart=restart,
+        delta=delta,
+        lambda_=lambda_,
+        weighted=weighted,
+        coupling=coupling,
+        aggregate=aggregate,
+    )
+    top = require_whole_number("--top", top, least=0)
+    if matrix and out is None:
+        raise InputError("The full matrix goes straight to disk. Name a folder with out=.")
+    side = "virtual" if drug_side is None else drug_side
+    named_side = isinstance(side, str) and side in ("virtual", "bare")
+    if drugs is None and not named_side:
+        raise InputError("--drug-side links drugs. Give their targets with --drugs.")
+    sources = {f"layer {name}": Network.file_of(source) for name, source in layers.items()}
+    sources |= {"drugs": drugs, "drug_side": None if named_side else Network.file_of(side)}
+
+    with keep_notes(quiet=quiet) as notes, ExitStack() as alone, ExitStack() as writing:
+        with assigning(column):
+            multiplex = read_multiplex(
+                layers, directed=_names(directed), drugs=drugs, drug_side=side
+            )
+        seeds = _seeds(multiplex, _names(start), top)
+        settings = {"preset": preset, **asdict(steps), "top": top}
+        settings |= {
+            "lambda": settings.pop("lambda_"),
+            "drug_side": side if named_side else "network",
+        }
+        identity = fingerprint(settings, seeds, *multiplex.arrays().values())
+        folder = None
+        if out is not None:
+            folder = checked_folder(out, identity, sources.values(), force=force, matrix=matrix)
+        record: dict[str, Any] = {
+            "method": "midne",
+            "fingerprint": identity,
+            "summary": _summary(multiplex, len(seeds)),
+            "settings": settings,
+            "inputs": describe_inputs(sources),
+            "layers": _describe_layers(multiplex),
+            "device": describe_device(),
+        }
+        note(record["summary"])
+        prepared, file = perf_counter(), None
+        # The record is read only when the folder is closed, so it may still grow.
+        staged = None if folder is None else writing.enter_context(folder.write(record))
+        if matrix and staged is not None:
+            file = writing.enter_context(_opened_matrix(staged, multiplex, seeds))
+        best = _best(Walker(multiplex, steps), seeds, len(multiplex.nodes), top, file)
+        record["times"] = {
+            "started": started.isoformat(timespec="seconds"),
+            "preparing_seconds": round(prepared - clock, 2),
+            "walking_seconds": round(perf_counter() - prepared, 2),
+        }
+        record["notes"] = [asdict(entry) for entry in notes]
+        result = Walk(multiplex, steps, seeds, best[1], best[0], record)
+        if folder is not None and staged is not None:
+            result.write_into(staged)
+            alone.enter_context(locked(folder.path))  # or a step that ends now would be forgotten
+            record |= result.record_for(folder.held_record())
+    if out is not None:
+        from midne_jax.workflow.study import Study  # which draws, and so is slow to import
+
+        Study(out).write_report()
+    return result
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else [str(name) for name in given]
+
+
+def _seeds(multiplex: Multiplex, start: list[str], top: int) -> np.ndarray:
+    nodes = multiplex.nodes
+    seeds = np.flatnonzero(np.isin(nodes, select_names(start, nodes, "seeds") if start else nodes))
+    if len(seeds) * min(top or len(nodes), len(nodes)) > MAX_SCORES:
+        raise InputError(
+            f"That would keep more than the limit of {MAX_SCORES:,} scores. Use a --top from 1 to "
+            f"{MAX_SCORES // len(seeds):,} or a few --start nodes; --matrix writes them all."
+        )
+    return seeds
+
+
+def _best(
+    walker: Walker, seeds: np.ndarray, nodes: int, top: int, file: IO[bytes] | None
+) -> list[np.ndarray]:
+    """Give each seed's best scores and their nodes, and pass all scores on to any file."""
+
+    def reduce(scores: jax.Array, own: np.ndarray) -> tuple[jax.Array, ...]:
+        best = (
+            best_others(scores, own, min(top, nodes - 1)) if top else jax.lax.top_k(scores, nodes)
+        )
+        return (*best, scores) if file else (*best,)
+
+    kept = []
+    for block in walker.blocks(seeds, reduce):
+        kept.append(block[:2])
+        if file:
+            file.write(block[2].tobytes())
+    return [np.concatenate(parts) for parts in zip(*kept, strict=True)]
+
+
+def _opened_matrix(folder: Path, multiplex: Multiplex, seeds: np.ndarray) -> IO[bytes]:
+    """Start a NumPy file of seeds by nodes, and list its columns."""
+    is_seed = np.isin(np.arange(len(multiplex.nodes)), seeds)
+    nodes = {"node": multiplex.nodes, "kind": multiplex.kinds, "is_seed": is_seed}
+    write_table(folder / MATRIX_NODES, pd.DataFrame(nodes))
+    file = (folder / MATRIX).open("wb")
+    header = {"descr": "<f4", "fortran_order": False, "shape": (len(seeds), len(is_seed))}
+    np.lib.format.write_array_header_1_0(file, header)
+    return file
+
+
+def _summary(multiplex: Multiplex, seeds: int) -> str:
+    drugs = f" and {counted(len(multiplex.drugs), 'drug')}" if multiplex.drugs else ""
+    return (
+        f"{len(multiplex.genes):,} genes in {counted(len(multiplex.layers), 'layer')}{drugs}, "
+        f"walked from {counted(seeds, 'seed')}."
+    )
+
+
+def _describe_layers(multiplex: Multiplex) -> dict[str, dict[str, int]]:
+    described = {}
+    for name, layer in multiplex.layers.items():
+        degrees = np.diff(layer.indptr) + np.bincount(layer.indices, minlength=layer.shape[0])
+        ways = 1 if (layer != layer.T).nnz else 2
+        described[name] = {"genes": int(np.count_nonzero(degrees)), "edges": layer.nnz // ways}
+    return described

@@ -1,0 +1,88 @@
+"""A whole project from one file. A rerun does only the stages whose inputs have changed."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import midne_jax
+from midne_jax.workflow.folder import STEP_FILES, WALK
+from midne_jax.workflow.project_file import STEPS, Project, read_project
+from midne_jax.workflow.stages import Stage, Stages
+from midne_jax.workflow.study import Study
+from omicnets.errors import InputError
+from omicnets.io.files import PathLike
+from omicnets.runs.inputs import protecting
+from omicnets.runs.locks import locked
+from omicnets.runs.notes import keep_notes
+from omicnets.runs.records import LAYERS, STAGES
+
+
+def run(
+    project: PathLike,
+    *,
+    out: PathLike | None = None,
+    seed: int | None = None,
+    force: bool = False,
+    quiet: bool = False,
+) -> Study:
+    """Run the stages of a project file, and give their folder.
+
+    Parameters
+    ----------
+    project
+        A TOML file with a table for each stage, whose keys are that command's options.
+    out, seed
+        These override the file's own.
+    force
+        Take over a folder that holds another project, or any other run. It is also needed where
+        a stage would remove steps that were added by hand.
+    """
+    plan = read_project(project, out=out, seed=seed)
+    layers, walk, steps = _stages_of(plan)
+    with keep_notes(quiet=quiet), locked(plan.out, ".project.lock"):
+        stages = Stages(plan, [*layers, walk, *steps], force=force)
+        with protecting([*plan.inputs, plan.out / STAGES]):
+            for stage in layers:
+                own: dict[str, Any] = {"out": stage.file, "force": True, "quiet": quiet}
+                stages.update(stage, partial(midne_jax.layer, **stage.options, **own))
+            options, replaces = dict(walk.options), force or "walk" in stages.done
+            walking = partial(midne_jax.walk, dict(options.pop("layer")), **options, quiet=quiet)
+            stages.update(walk, partial(walking, out=plan.out, force=replaces))
+            study = Study(plan.out, quiet=quiet, reports=False)
+            if stages.is_taken_over:
+                study.remove(*(step for name, step in STEPS.items() if name not in plan.steps))
+                stages.finish_taking_over()
+            for stage in steps:
+                stages.update(stage, _step(study, stage, plan))
+            study.write_report()
+    return study
+
+
+def _stages_of(plan: Project) -> tuple[list[Stage], Stage, list[Stage]]:
+    """List the layers, the walk and the later steps."""
+    files = {name: plan.out / LAYERS / f"{name}.tsv" for name in plan.layers}
+    layers = [Stage(f"layer {name}", plan.layers[name], file) for name, file in files.items()]
+    in_order = list((files | plan.walk.get("layer", {})).items())  # which matters to tau
+    steps = []
+    for command, options in plan.steps.items():
+        basis = _basis(command, options, plan)
+        source: Path = plan.out / STEP_FILES.get(basis, WALK)
+        more = {"source": source} | ({"on": basis} if command in ("project", "cluster") else {})
+        steps.append(Stage(command, options | more, plan.out / STEP_FILES[STEPS[command]]))
+    return layers, Stage("walk", plan.walk | {"layer": in_order}, plan.out / WALK), steps
+
+
+def _step(study: Study, stage: Stage, plan: Project) -> partial[Any]:
+    basis = _basis(stage.name, plan.steps[stage.name], plan)
+    if basis != "walk" and not study.has(basis):
+        raise InputError(f"{plan.file}: [{stage.name}] needs the {basis}. Add that stage.")
+    options = {name: value for name, value in stage.options.items() if name != "source"}
+    more = {"force": True} if stage.name == "embed" else {}
+    return partial(getattr(study, stage.name), **options | more)
+
+
+def _basis(command: str, options: dict[str, Any], plan: Project) -> str:
+    """Name the result that a step starts from."""
+    if command in ("project", "cluster"):
+        return options.get("on") or ("embedding" if "embed" in plan.steps else "walk")
+    return "clusters" if command == "enrich" and "genes" not in options else "walk"

@@ -1,0 +1,151 @@
+"""From a user's data to a result: the one function behind the command and the Python call."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from minie_jax.options import CHAINS, Preset
+from minie_jax.problem.edge_prior import Knockouts
+from minie_jax.run.plan import Run, plan_run
+from minie_jax.run.result import Result
+from minie_jax.run.sampling import carry_out
+from minie_jax.samplers.collapsed.custom import Move
+from omicnets.io.files import PathLike
+from omicnets.io.matrices import MatrixSource
+from omicnets.io.matrix import Axis, Merging
+from omicnets.io.name_lists import NameSource
+from omicnets.io.roles import ColumnRoles
+from omicnets.io.tables import TableSource
+from omicnets.network.table import NetworkSource
+from omicnets.preprocess.scale import Scale
+
+
+def infer(
+    data: MatrixSource,
+    *,
+    obs: TableSource | None = None,
+    time: str | None = None,
+    condition: str | None = None,
+    bulk: bool = False,
+    pseudotime: TableSource | pd.Series | None = None,
+    perturbation: str | Sequence[str] = (),
+    metabolites: TableSource | None = None,
+    reactions: TableSource | None = None,
+    metabolite_ids: TableSource | None = None,
+    gene_ids: TableSource | None = None,
+    regulators: NameSource | None = None,
+    prior: NetworkSource | None = None,
+    knockout: Knockouts | None = None,
+    genes: NameSource | None = None,
+    scale: Scale | None = None,
+    features_in: Axis | None = None,
+    layer: str | None = None,
+    genome: str | None = None,
+    merge_repeats: Merging | None = None,
+    column: ColumnRoles = None,
+    preset: Preset = "default",
+    cofluctuation: bool | None = None,
+    branches: bool | None = None,
+    max_parents: int | None = None,
+    expected_parents: float | None = None,
+    age_spread: float | None = None,
+    chains: int = CHAINS,
+    warmup: int | None = None,
+    samples: int | None = None,
+    shard: str | None = None,
+    moves: Sequence[Move] = (),
+    seed: int = 0,
+    out: PathLike | None = None,
+    force: bool = False,
+    quiet: bool = False,
+) -> Result:
+    """Infer the probability of every gene, metabolite and perturbation edge into every gene.
+
+    Every table may be a data frame or a path. Bad input raises `omicnets.InputError` before any
+    long work, and the caller's data is left unchanged.
+
+    Parameters
+    ----------
+    data
+        Expression: an AnnData, a data frame, or an h5ad, zarr, loom, 10x matrix, CSV, TSV or xlsx.
+    obs
+        The sample sheet, joined on its index or a column of names. An AnnData brings its own.
+    time, condition
+        Columns of the sheet, by default `time` and `condition`. A condition is one time series.
+    bulk
+        The samples are bulk, and so their times are exact. Otherwise each cell's age is inferred.
+    pseudotime
+        The cells' order, to use as it is: a row for each cell and a column for each branch.
+    perturbation
+        Columns of the sheet with the levels of perturbations, which may vary in time.
+    metabolites
+        A row for each sample: time and condition, or an id from the sheet, then the metabolites.
+    reactions
+        `source` (a gene or metabolite) and `target` (a metabolite): the links that Γ may use.
+        Or the path of an SBML model.
+    metabolite_ids, gene_ids
+        The data's names, then columns of ids by which to find them in that model.
+    regulators
+        The only genes that may regulate.
+    prior
+        `source`, `target` and `probability`: 0 forbids an edge, and 1 fixes it. Or an inferred
+        network, such as pgrn's, whose best regulators of each gene are then favoured.
+    knockout
+        The gene or genes that are knocked out in each condition, such as `{"mutant": "PINK1"}`.
+    genes
+        The genes to model, if not all. Enzymes among the others still serve Γ.
+    scale
+        `counts`, `log` or `as-is`. By default counts are recognised, normalised and logged.
+    features_in
+        `rows` or `columns`: where a table has its genes, should the names not tell.
+    layer, genome
+        An AnnData's layer, or `raw`; and one of a 10x matrix's several genomes.
+    merge_repeats
+        `sum` or `mean`, for features that share a name.
+    column
+        The roles of columns whose titles do not tell them, such as `{"annotation": "Notes"}`.
+    preset
+        `paper` has the paper's model and moves. A preset sets the next five options and `warmup`,
+        unless they are given.
+    cofluctuation
+        Also use the correlations between genes among cells of one age.
+    branches
+        Look for branches among cells that have capture times.
+    max_parents
+        The most regulators a gene has at once, beyond those that `prior` makes probable.
+    expected_parents
+        About how many regulators a gene has, before the data are seen.
+    age_spread
+        How far a cell's age strays from its capture time, in sampling intervals.
+    chains, warmup
+        The number of chains, and the iterations that each spends tuning itself.
+    samples
+        The iterations that each chain keeps. By default, until the errors are small or a budget
+        that depends on the problem's size is spent.
+    shard
+        `"I/N"` runs the I-th of N shares of the chains, for `merge` to pool. It needs `samples`.
+    moves
+        MCMC moves of your own, which each gene makes after the default's in every iteration.
+    seed
+        The same inputs, settings and seed give the same result.
+    out, force
+        A folder to save the result in, and whether it may replace another run. The run keeps
+        checkpoints there: the same call goes on from the last, and more `samples` extend it.
+    quiet
+        Print only warnings.
+
+    Examples
+    --------
+    >>> result = infer(adata, time="day", condition="line", metabolites=frame)  # doctest: +SKIP
+    >>> result.network.threshold(0.5).edges  # doctest: +SKIP
+    """
+    return carry_out(plan_run(locals()), out, force=force, quiet=quiet)
+
+
+def plan(data: MatrixSource, **options: Any) -> Run:
+    """Read and check the arguments of `infer`, and sample nothing."""
+    given = inspect.signature(infer).bind(data, **options)
+    given.apply_defaults()
+    return plan_run(given.arguments)

@@ -1,0 +1,1 @@
+"""The default sampler's moves, which integrate each target's trajectory out."""

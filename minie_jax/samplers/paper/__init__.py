@@ -1,0 +1,1 @@
+"""The paper's moves, which draw the trajectories with the network."""

@@ -1,0 +1,1 @@
+"""Devices, batching, and the numerical kernels that the methods share."""

@@ -1,0 +1,1 @@
+"""The table of edges, its accuracy, and its other formats."""

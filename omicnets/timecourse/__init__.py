@@ -1,0 +1,1 @@
+"""A time course: its expression, its sample sheet and its times, joined and checked."""

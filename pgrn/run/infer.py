@@ -1,0 +1,267 @@
+"""From a user's data to a result: the one function behind the command and the Python call."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from time import perf_counter
+from typing import get_args
+
+import jax
+import numpy as np
+import pandas as pd
+
+from omicnets.compute.devices import describe_device
+from omicnets.errors import InputError, listing, require_seed
+from omicnets.io.files import PathLike
+from omicnets.io.matrices import MatrixSource
+from omicnets.io.matrix import Axis, Merging
+from omicnets.io.name_lists import NameSource
+from omicnets.io.roles import ColumnRoles, assigning
+from omicnets.io.tables import TableSource
+from omicnets.network.table import Network
+from omicnets.preprocess.scale import Scale
+from omicnets.runs.identity import fingerprint
+from omicnets.runs.inputs import describe_inputs, files_read
+from omicnets.runs.notes import keep_notes
+from omicnets.timecourse.loading import load_time_course
+from pgrn.options import (
+    MAX_GENES,
+    Divergence,
+    Method,
+    Preset,
+    Signs,
+    choose_options,
+    choose_penalty,
+)
+from pgrn.pseudotime.ordering import find_starts, order_cells, read_clusters
+from pgrn.run import checks
+from pgrn.run.networks import Builder
+from pgrn.run.result import Result, checked_folder
+from pgrn.scoring import penalty
+from pgrn.scoring.scores import Scorer
+
+
+def infer(
+    data: MatrixSource,
+    *,
+    obs: TableSource | None = None,
+    time: str | None = None,
+    condition: str | None = None,
+    pseudotime: Method | TableSource | pd.Series | None = None,
+    root: str | Sequence[str] = (),
+    clusters: str | None = None,
+    regulators: NameSource | None = None,
+    genes: NameSource | None = None,
+    scale: Scale | None = None,
+    features_in: Axis | None = None,
+    layer: str | None = None,
+    genome: str | None = None,
+    merge_repeats: Merging | None = None,
+    column: ColumnRoles = None,
+    preset: Preset = "default",
+    divergence: Divergence | None = None,
+    window: float | None = None,
+    lag: float | None = None,
+    lambda_: float | str | None = None,
+    reference: TableSource | None = None,
+    signs: Signs | None = None,
+    nulls: int | None = None,
+    resamples: int | None = None,
+    stages: int = 1,
+    seed: int = 0,
+    out: PathLike | None = None,
+    force: bool = False,
+    quiet: bool = False,
+) -> Result:
+    """Put cells in order, and score how each regulator goes before each gene.
+
+    Every table may be a data frame or a path. Bad input raises `omicnets.InputError` before any
+    long work, and the caller's data is left unchanged.
+
+    Parameters
+    ----------
+    data
+        Expression: an AnnData, a data frame, or an h5ad, zarr, loom, 10x matrix, CSV, TSV or xlsx.
+    obs
+        The sample sheet, joined on its index or a column of names. An AnnData brings its own.
+    time, condition
+        Columns of the sheet, by default `time` and `condition`. Each condition is ordered alone.
+    pseudotime
+        `slingshot`, `phate`, `diffusion`, `paga` or `pca`; or a table with a row for each cell and
+        a column for each branch. By default, `auto` picks a method that follows capture time.
+    root
+        The first cell, or one for each condition. Without it, capture times give the direction.
+    clusters
+        A column of the sheet with clusters for Slingshot or PAGA, which otherwise find their own.
+    regulators
+        The only genes that may regulate.
+    genes
+        The genes to use, if not all.
+    scale
+        `counts`, `log` or `as-is`. By default counts are recognised, normalised and logged.
+    features_in
+        `rows` or `columns`: where a table has its genes, should the names not tell.
+    layer, genome
+        An AnnData's layer, or `raw`; and one of a 10x matrix's several genomes.
+    merge_repeats
+        `sum` or `mean`, for features that share a name.
+    column
+        The roles of columns whose titles do not tell them, such as `{"annotation": "Notes"}`.
+    preset
+        `paper` is the authors' pipeline. A preset sets `pseudotime` and the options from
+        `divergence` to `resamples`, unless they are given.
+    divergence
+        The score: by default a lagged `regression`, or else one of the paper's.
+    window, lag
+        A number of cells or, below 1, a share of each branch's cells.
+    lambda_
+        mRMR's penalty, or `cv` to cross-validate it. By default 0 for the regression, else 1.5.
+    reference
+        Known edges to choose the penalty against, in place of held-out cells.
+    signs
+        From the `lagged` regression, or by `partial-correlation` as in the paper.
+    nulls, resamples
+        The null data sets behind `fdr`, and the halves of the cells behind `stability`. 0 skips.
+    stages
+        Also give a network for each of so many successive stages of pseudotime.
+    seed
+        The same inputs, settings and seed give the same result.
+    out, force
+        A folder to save the result in, and whether it may replace another run.
+    quiet
+        Print only warnings.
+
+    Examples
+    --------
+    >>> result = infer(adata, time="day", regulators=factors)  # doctest: +SKIP
+    >>> result.network.edges.query("fdr <= 0.1")  # doctest: +SKIP
+    """
+    started, clock = datetime.now(UTC), perf_counter()
+    method, given = _method_or_table(pseudotime)
+    options = choose_options(
+        preset,
+        method=method,
+        divergence=divergence,
+        window=window,
+        lag=lag,
+        signs=signs,
+        nulls=nulls,
+        resamples=resamples,
+        stages=stages,
+    )
+    fixed_penalty = choose_penalty(lambda_, options, reference=reference is not None)
+    roots = [str(name).strip() for name in np.atleast_1d(root)]
+    checks.require_consistent(options, given=given is not None, roots=roots, clusters=clusters)
+    random = np.random.default_rng(require_seed(seed))
+    sources = {
+        "expression": data,
+        "obs": obs,
+        "pseudotime": given,
+        "regulators": regulators,
+        "genes": genes,
+        "reference": Network.file_of(reference),
+    }
+
+    with keep_notes(quiet=quiet) as notes, jax.enable_x64(True):
+        with assigning(column):
+            course = load_time_course(
+                data,
+                obs=obs,
+                time=time,
+                condition=condition,
+                pseudotime=given,
+                genes=genes,
+                scale=scale,
+                features_in=features_in,
+                layer=layer,
+                genome=genome,
+                merge_repeats=merge_repeats,
+                max_genes=MAX_GENES,
+                roots=roots,
+            )
+            course, count = checks.with_regulators_first(course, regulators)
+            known = None if reference is None else penalty.read_reference(reference, course, count)
+        checks.require_scorable(course, options)
+        starts = {} if given is not None else find_starts(course, roots)
+        labels = None if clusters is None else read_clusters(course, clusters)
+        settings = {
+            "preset": preset,
+            **asdict(options),
+            "method": options.method if given is None else "given",
+            "lambda": "cv" if fixed_penalty is None else fixed_penalty,
+            "roots": sorted(roots),
+            "clusters": clusters,
+            "regulators": count,
+            "time": course.design_columns[0],
+            "condition": course.design_columns[1],
+            "scale": course.scale,
+        }
+        identity = fingerprint(settings, int(seed), *course.contents(), labels, known)
+        inputs, files = describe_inputs(sources), files_read(sources.values())
+        if out is not None:
+            checked_folder(out, identity, settings, files, force=force)
+
+        ordering = order_cells(course, starts, options.method, labels, int(random.integers(2**31)))
+        series = checks.usable_series(
+            course, ordering, options, folds=fixed_penalty is None and known is None
+        )
+        ordered = perf_counter()
+        scorer, penalties = Scorer.of(course.values, count, options, fixed_penalty or 0.0), None
+        if fixed_penalty is None:
+            chosen, penalties = (
+                penalty.by_prediction(scorer, series, random)
+                if known is None
+                else penalty.by_reference(scorer, series.layout(), known, random)
+            )
+            scorer = replace(scorer, penalty=chosen)
+        builder = Builder(scorer, series, course.genes, random)
+        network, by_stage = builder.whole(), builder.stages()
+        diagnostics = {
+            "pseudotime": ordering.methods,
+            "agreement_with_time": ordering.agreement,
+            "lambda": scorer.penalty,
+        } | checks.diagnose(network, options)
+        record = {
+            "method": "pgrn",
+            "seed": int(seed),
+            "settings": settings,
+            "inputs": inputs,
+            "device": describe_device(),
+            "times": {
+                "started": started.isoformat(timespec="seconds"),
+                "preparing_seconds": round(ordered - clock, 2),
+                "scoring_seconds": round(perf_counter() - ordered, 2),
+            },
+            "diagnostics": diagnostics,
+        }
+        result = Result(
+            network,
+            by_stage,
+            builder.trends(),
+            penalties,
+            record,
+            notes,
+            course,
+            ordering,
+            identity,
+            files,
+        )
+    if out is not None:
+        result.save(out, force=force)
+    return result
+
+
+def _method_or_table(
+    pseudotime: TableSource | pd.Series | None,
+) -> tuple[str | None, TableSource | pd.Series | None]:
+    if not isinstance(pseudotime, str):
+        return None, pseudotime
+    if (name := pseudotime.strip().casefold()) in get_args(Method):
+        return name, None
+    if not Path(pseudotime).exists():
+        raise InputError(
+            f"--pseudotime is {pseudotime!r}, which is no file. "
+            f"Give a path, or one of {listing(get_args(Method))}."
+        )
+    return None, pseudotime

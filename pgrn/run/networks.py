@@ -1,0 +1,55 @@
+"""The labelled network of a whole course, or of one stage of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from omicnets.compute.stats import false_discovery_rates
+from omicnets.network.table import Network
+from pgrn.scoring import significance
+from pgrn.scoring.scores import Scorer
+from pgrn.scoring.series import Series
+
+
+@dataclass(frozen=True)
+class Builder:
+    """What every network of one run shares."""
+
+    scorer: Scorer
+    series: Series
+    genes: list[str]  # in the scorer's order
+    random: np.random.Generator
+
+    def whole(self) -> Network:
+        """Score the whole course."""
+        return self._network(0, 1, with_stability=self.scorer.options.resamples > 0)
+
+    def stages(self) -> list[Network]:
+        """Score each stage, if the course is to be split."""
+        count = self.scorer.options.stages
+        return [self._network(stage, count) for stage in range(count if count > 1 else 0)]
+
+    def trends(self) -> pd.DataFrame:
+        """Give the genes' smoothed levels along each series, in standard deviations."""
+        windows, index = self.series.tiles()
+        return pd.DataFrame(self.scorer.smoothed(windows), index, self.genes)
+
+    def _network(self, stage: int, stages: int, with_stability: bool = False) -> Network:
+        scorer, layout = self.scorer, self.series.layout(stage, stages)
+        scores, candidates, more = scorer.scores(layout), scorer.candidates, {}
+        if scorer.options.nulls:
+            p = significance.p_values(scorer, self.series, layout, scores, self.random)
+            rates = np.ones(p.shape)
+            rates[candidates] = false_discovery_rates(p[candidates])
+            more = {"p_value": p.T, "fdr": rates.T}
+        if with_stability:
+            more["stability"] = significance.stability(scorer, self.series, self.random).T
+        return Network.from_matrices(
+            targets=self.genes,
+            sources=dict.fromkeys(self.genes[: scorer.sources], "gene"),
+            candidates=candidates.T,
+            score=scores.T,
+            sign=scorer.signs(layout).T,
+            **more,
+        )

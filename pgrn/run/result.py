@@ -1,0 +1,105 @@
+"""What an inference gives, and its folder."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from omicnets.io.files import PathLike
+from omicnets.io.results import write_table, write_text
+from omicnets.network.table import EDGES_FILE, ERROR_RATE, Network
+from omicnets.report.page import render_summary
+from omicnets.runs.folder import ResultFolder
+from omicnets.runs.notes import Note, counted
+from omicnets.timecourse.course import TimeCourse
+from pgrn.pseudotime.ordering import Ordering
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The networks of one inference. `pgrn.plots` draws it."""
+
+    network: Network  # every candidate edge, best first
+    stages: list[Network]  # early to late, if they were asked for
+    trends: pd.DataFrame  # standardised genes by condition, branch and share of its cells
+    penalties: pd.DataFrame | None  # how each λ fared, if it was cross-validated
+    record: dict[str, Any]  # settings, inputs, times and diagnostics
+    notes: list[Note]
+    course: TimeCourse
+    ordering: Ordering
+    fingerprint: str
+    files: Sequence[Path] = ()  # that it has read
+
+    @property
+    def pseudotime(self) -> pd.DataFrame:
+        """Cells by branches, with NaN off the branch: the layout that `pseudotime=` takes."""
+        return self.ordering.pseudotime.set_axis(pd.Index(self.course.samples, name="cell"))
+
+    def describe(self) -> str:
+        """Put the size of the problem in a sentence."""
+        branches = len(self.trends.index.droplevel(-1).unique())
+        return (
+            f"{counted(self.record['settings']['regulators'], 'regulator')} of "
+            f"{len(self.course.genes):,} genes, from {len(self.course.samples):,} cells on "
+            f"{counted(branches, 'branch', 'branches')} of "
+            f"{counted(len(self.course.conditions), 'condition')}."
+        )
+
+    def save(self, out: PathLike, *, force: bool = False) -> None:
+        """Write the result folder, whole or not at all."""
+        from pgrn.run.report import render_report  # matplotlib is slow to import
+
+        folder = checked_folder(
+            out, self.fingerprint, self.record["settings"], self.files, force=force
+        )
+        record = self.record | {"notes": [asdict(entry) for entry in self.notes]}
+        with folder.write(record) as staged:
+            self.network.save(staged / EDGES_FILE)
+            for name, network in zip(_stage_files(len(self.stages)), self.stages, strict=True):
+                network.save(staged / name)
+            write_table(
+                staged / "pseudotime.tsv", self.pseudotime.reset_index(allow_duplicates=True)
+            )
+            if self.penalties is not None:
+                write_table(staged / "lambda.tsv", self.penalties)
+            write_text(staged / "report.html", render_report(self))
+
+    def to_anndata(self, data: "AnnData", key: str = "pgrn") -> "AnnData":
+        """Give a copy of an AnnData with the network, the record and the cells' pseudotimes."""
+        return self.network.to_anndata(data, key, record=self.record, obs=self.pseudotime)
+
+    def __repr__(self) -> str:
+        """Show the problem and the best edges."""
+        return f"PseudoGRN: {self.describe()}\n{self.network!r}"
+
+    def _repr_html_(self) -> str:
+        text = self.describe()
+        if (found := self.record["diagnostics"].get("discoveries")) is not None:
+            text += f" At a false discovery rate of {ERROR_RATE:.0%}: {counted(found, 'edge')}."
+        text += "".join(f" Warning: {entry.text}" for entry in self.notes if entry.warning)
+        return render_summary("PseudoGRN", text, self.network.edges.head(10).round(3))
+
+
+def _stage_files(stages: int) -> list[str]:
+    return [f"stage_{number + 1}.tsv" for number in range(stages)] if stages > 1 else []
+
+
+def checked_folder(
+    out: PathLike,
+    fingerprint: str,
+    settings: dict[str, Any],
+    inputs: Sequence[Path],
+    *,
+    force: bool,
+) -> ResultFolder:
+    """Refuse a folder that holds other work."""
+    names = [EDGES_FILE, "report.html", "pseudotime.tsv", *_stage_files(settings["stages"])]
+    names += ["lambda.tsv"] * (settings["lambda"] == "cv")
+    folder = ResultFolder(out, names=names, fingerprint=fingerprint, force=force, inputs=inputs)
+    folder.check()
+    return folder

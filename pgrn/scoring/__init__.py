@@ -1,0 +1,1 @@
+"""The score, the sign and the significance of every pair."""

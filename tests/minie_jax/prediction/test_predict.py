@@ -1,0 +1,127 @@
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.linalg import expm
+from typer.testing import CliRunner
+
+import minie_jax
+from minie_jax.cli import app
+from minie_jax.prediction import predicting, response
+from minie_jax.run.infer import plan
+from minie_jax.simulate.motif import INTERACTIONS
+from omicnets import InputError, Network
+
+
+@pytest.fixture(scope="module")
+def result(infer_motif):
+    return infer_motif()
+
+
+def changes(result, **intervention):
+    effects = minie_jax.predict(result, **intervention, quiet=True).effects
+    return effects.groupby("name")[["change", "low", "high"]].mean()
+
+
+@pytest.mark.parametrize("gene", ["G1", "G2", "G3"])
+def test_true_knockouts_move_genes_the_predicted_way(result, motif, gene):
+    last = motif.samples["time"] == motif.samples["time"].max()
+    knocked_out = minie_jax.simulate_motif(seed=1, cells=30, knockout=gene).expression
+    true = (knocked_out - motif.expression)[last].mean().drop(gene)
+    assert abs(knocked_out[gene].mean()) < 0.02
+    assert (true.abs() > 1).all()
+    assert (changes(result, knockout=gene)["change"][true.index] * true > 0).all()
+
+
+def test_the_size_of_a_response_is_near_that_of_the_true_equations(result):
+    """With M2 raised by a tenth, G3 relaxes to a new level at its rate of decay."""
+    prediction = minie_jax.predict(result, levels={"M2": "1.1x"}, quiet=True).courses
+    held, target = (prediction.query("name == @name and time == 4") for name in ("M2", "G3"))
+    np.testing.assert_allclose(held["predicted"], 1.1 * held["baseline"])
+    rates = np.array([[INTERACTIONS[2, 2], INTERACTIONS[2, 4]], [0, 0]])
+    expected = expm(4 * rates)[0, 1] * held["change"].mean()
+    assert target["change"].mean() == pytest.approx(expected, rel=0.4)
+    assert (target["low"] < target["change"]).all()
+
+
+def test_draws_that_cannot_be_solved_widen_the_bands(result, monkeypatch, tmp_path):
+    def predicted(failing):
+        def respond(*arguments):
+            levels, changes = map(np.array, response.respond(*arguments))
+            changes[0, :failing, :, 10:] = np.inf
+            return levels, changes
+
+        monkeypatch.setattr(predicting, "respond", respond)
+        return minie_jax.predict(result, knockout="G1", out=tmp_path / str(failing), quiet=True)
+
+    whole, one, several = map(predicted, [0, 1, 3])
+    assert [each.record["failed_draws"] for each in (whole, one, several)] == [0, 1, 3]
+    assert "3 of 24 draws" in (tmp_path / "3" / "report.html").read_text()
+    widths = [each.courses["high"] - each.courses["low"] for each in (whole, one, several)]
+    assert np.isfinite(widths[1]).all()
+    assert (widths[1] >= widths[0]).all()
+    assert (widths[1] > widths[0]).any()
+    is_late = whole.courses.groupby(["name", "condition"]).cumcount() >= 10
+    assert widths[2].equals(widths[0].mask(is_late, np.inf))
+
+
+def test_holding_a_metabolite_to_its_own_course_changes_nothing(result):
+    assert (changes(result, levels={"M1": "1x"}) == 0).all(axis=None)
+
+
+def test_a_metabolite_moves_those_downstream_and_an_overexpression_opposes_a_knockout(result):
+    start = minie_jax.predict(result, levels={"M1": "1.2x"}, quiet=True).courses.query("time == 0")
+    moved = start.groupby("name")["change"].mean()
+    assert moved["M2"] / moved["M1"] == pytest.approx(INTERACTIONS[4, 3], rel=0.3)
+    assert (moved[["G1", "G2", "G3"]] == 0).all()
+    assert (
+        changes(result, overexpress="G1").loc["G2", "change"]
+        > 0
+        > changes(result, knockout="G1").loc["G2", "change"]
+    )
+
+
+def test_the_command_predicts_from_a_folder_as_the_call_does(result, tmp_path):
+    result.save(tmp_path)
+    assert CliRunner().invoke(app, ["predict", str(tmp_path), "--knockout", "g1"]).exit_code == 0
+    folder = tmp_path / "predictions" / "g1-off"
+    expected = minie_jax.predict(result, knockout="G1")
+    np.testing.assert_allclose(
+        pd.read_csv(folder / "effects.tsv", sep="\t")["low"], expected.effects["low"]
+    )
+    assert "With G1 knocked out" in (folder / "report.html").read_text()
+    with pytest.raises(InputError, match="holds another run"):
+        expected.save(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("intervention", "message"),
+    [
+        ({}, "Say what to try"),
+        ({"knockout": "M1"}, "no modelled gene M1"),
+        ({"knockout": "G1", "overexpress": "g1"}, "two ways"),
+        ({"levels": {"G1": "2x"}}, "a fold is for"),
+        ({"levels": {"M1": "high"}}, "Give a level"),
+    ],
+)
+def test_bad_interventions_are_refused(result, intervention, message):
+    with pytest.raises(InputError, match=message):
+        minie_jax.predict(result, **intervention)
+
+
+def test_a_result_is_stored_in_an_anndata(result, motif):
+    stored = result.to_anndata(anndata.AnnData(motif.expression))
+    assert np.corrcoef(stored.obs["minie_pseudotime"], motif.samples["time"])[0, 1] > 0.95
+    assert stored.var["minie_decay"].tolist() == result.genes["decay"].tolist()
+    assert len(Network.from_anndata(stored, "minie")) == 12
+
+
+def test_an_inferred_prior_shares_out_the_odds_and_rules_nothing_out(motif):
+    edges = {"source": ["G1", "G3"], "target": "G2", "score": [7.0, 0.0], "kind": "gene"}
+    plain, favoured = (
+        plan(**motif.inputs(), prior=prior, quiet=True).study.candidates.probability
+        for prior in (None, pd.DataFrame(edges))
+    )
+    ratio = (favoured / (1 - favoured))[1, [0, 2, 3]] / (plain / (1 - plain))[1, [0, 2, 3]]
+    np.testing.assert_allclose(ratio, [0.5 + 2 / 3, 0.5 + 1 / 3, 1])
+    np.testing.assert_allclose(favoured[[0, 2]], plain[[0, 2]])
