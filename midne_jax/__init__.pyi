@@ -9,7 +9,7 @@ from .layers.inference import layer as layer
 from .layers.inference import preprocess as preprocess
 from .random_walk.drug_targets import read_drug_targets as read_drug_targets
 from .random_walk.result import Walk as Walk
-from .random_walk.walk import walk as walk
 from .workflow.demo import write_demo as write_demo
 from .workflow.pipeline import run as run
 from .workflow.study import Study as Study
+from .workflow.walk import walk as walk

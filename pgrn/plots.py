@@ -9,7 +9,7 @@ from omicnets.lineages.clusters import thinned
 from omicnets.report.network_plots import plot_network as plot_network
 from omicnets.report.style import panel_grid, series_colour, shortened, styled
 from omicnets.timecourse.conditions import ONLY_CONDITION
-from pgrn.run.result import Result
+from pgrn.findings import Findings
 
 MOST_CONDITIONS = 3
 _MOST_CELLS, _MOST_SERIES = 4_000, 6
@@ -18,7 +18,7 @@ _SHARE = "Share of the branch's cells"
 
 
 @styled
-def plot_cells(result: Result) -> Figure:
+def plot_cells(result: Findings) -> Figure:
     """Draw each condition's cells by pseudotime, with its branches, and against capture time."""
     course, ordering = result.course, result.ordering
     conditions, columns = course.conditions[:MOST_CONDITIONS], 1 + (course.time is not None)
@@ -53,7 +53,7 @@ def plot_cells(result: Result) -> Figure:
 
 
 @styled
-def plot_edges(result: Result, edges: pd.DataFrame) -> Figure:
+def plot_edges(result: Findings, edges: pd.DataFrame) -> Figure:
     """Draw the regulator and the target of each of a few edges along pseudotime."""
     figure = panel_grid(len(edges), columns=3, height=2.2, share=True)
     series = list(result.trends.groupby(level=[0, 1], sort=False))[:_MOST_SERIES]
@@ -79,7 +79,7 @@ def plot_edges(result: Result, edges: pd.DataFrame) -> Figure:
 
 
 @styled
-def plot_error_rates(result: Result) -> Figure:
+def plot_error_rates(result: Findings) -> Figure:
     """Draw the false discovery rate and the mean stability of the best so many edges."""
     edges = result.network.edges
     ranks = np.unique(np.geomspace(1, len(edges), 300).round().astype(int))

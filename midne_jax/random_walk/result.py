@@ -13,13 +13,14 @@ from scipy import sparse
 from midne_jax.options import Steps
 from midne_jax.random_walk.multiplex import Multiplex
 from midne_jax.random_walk.solver import Walker
-from midne_jax.workflow.folder import SCORES, WALK, read_walk_record
 from omicnets.compute.stats import significant
 from omicnets.errors import InputError, require_whole_number
 from omicnets.io.files import PathLike, reading
 from omicnets.io.results import write_table
-from omicnets.report.page import render_summary
+from omicnets.runs.records import read_record
+from omicnets.runs.summary import render_summary
 
+SCORES, WALK = "scores.tsv", "walk.npz"
 _DIGITS = 7  # all that single precision has
 
 
@@ -124,3 +125,8 @@ class Walk:
     def _repr_html_(self) -> str:
         layers = pd.DataFrame(self.record["layers"]).T.rename_axis("layer").reset_index()
         return render_summary("MiDNE", self.record["summary"], layers)
+
+
+def read_walk_record(folder: PathLike) -> dict[str, Any]:
+    """Read the record of the walk in a folder."""
+    return read_record(folder, "midne", "Give the --out of midne walk or midne run.")

@@ -3,19 +3,17 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from midne_jax.options import Steps
+from midne_jax.random_walk.multiplex import Multiplex
 from midne_jax.random_walk.transition import Backward, Transition
 from omicnets.compute.devices import memory_budget, on_cpu, worker_count, workers
 from omicnets.runs.progress import counting
-
-if TYPE_CHECKING:
-    from midne_jax.random_walk.multiplex import Multiplex
 
 TOLERANCE = 1e-6
 _SEEDS_ON_CPU, _SEEDS_ON_GPU, _MOST_WORKERS = 64, 256, 16
@@ -30,7 +28,7 @@ class _State(NamedTuple):
 class Walker:
     """A network on the device, ready to be walked."""
 
-    def __init__(self, multiplex: "Multiplex", steps: Steps, *, backward: bool = False) -> None:
+    def __init__(self, multiplex: Multiplex, steps: Steps, *, backward: bool = False) -> None:
         """Build the transition matrix. A backward walk scores each gene as a start for its seed."""
         self.transition = (Backward if backward else Transition).of(multiplex, steps).on_device()
         self.steps, self.backward = steps, backward

@@ -1,6 +1,6 @@
 """One step of the walker. Its states are each layer's copies of the genes, then the drug side."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -8,10 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from midne_jax.options import Steps
+from midne_jax.random_walk.multiplex import Multiplex
 from midne_jax.random_walk.sparse_matmul import Product
-
-if TYPE_CHECKING:
-    from midne_jax.random_walk.multiplex import Multiplex
 
 
 class Transition(NamedTuple):
@@ -23,7 +21,7 @@ class Transition(NamedTuple):
     preference: Any  # layers by layers: scales each jump, unless they are all even
 
     @classmethod
-    def of(cls, multiplex: "Multiplex", steps: Steps) -> "Transition":
+    def of(cls, multiplex: Multiplex, steps: Steps) -> "Transition":
         """Build the parts as SciPy's matrices."""
 
         def as_walked(matrix: sparse.csr_array) -> sparse.csr_array:
@@ -91,7 +89,7 @@ class Backward(Transition):
     """The transposed matrix. A walk from a node then tells how well every start reaches it."""
 
     @classmethod
-    def of(cls, multiplex: "Multiplex", steps: Steps) -> "Backward":
+    def of(cls, multiplex: Multiplex, steps: Steps) -> "Backward":
         """Build the parts as SciPy's matrices."""
         along, jump, landing, preference = Transition.of(multiplex, steps)
         return cls(

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from midne_jax.random_walk.result import SCORES, WALK
 from omicnets.io.files import PathLike
 from omicnets.runs.folder import ResultFolder
-from omicnets.runs.records import read_record
 
-SCORES, WALK, MATRIX, MATRIX_NODES = "scores.tsv", "walk.npz", "matrix.npy", "matrix_nodes.tsv"
+MATRIX, MATRIX_NODES = "matrix.npy", "matrix_nodes.tsv"
 REPORT = "report.html"
 STEP_FILES = {
     "embedding": "embedding.npz",
@@ -42,8 +42,3 @@ def resting_on(steps: Mapping[str, Any], bases: Iterable[str]) -> list[str]:
             found.append(name)
             bases.add(name)
     return found
-
-
-def read_walk_record(folder: PathLike) -> dict[str, Any]:
-    """Read the record of the walk in a folder."""
-    return read_record(folder, "midne", "Give the --out of midne walk or midne run.")

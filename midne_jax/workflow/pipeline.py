@@ -4,11 +4,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import midne_jax
-from midne_jax.workflow.folder import STEP_FILES, WALK
+from midne_jax.layers.inference import layer
+from midne_jax.random_walk.result import WALK
+from midne_jax.workflow.folder import STEP_FILES
 from midne_jax.workflow.project_file import STEPS, Project, read_project
 from midne_jax.workflow.stages import Stage, Stages
 from midne_jax.workflow.study import Study
+from midne_jax.workflow.walk import walk
 from omicnets.errors import InputError
 from omicnets.io.files import PathLike
 from omicnets.runs.inputs import protecting
@@ -38,16 +40,16 @@ def run(
         a stage would remove steps that were added by hand.
     """
     plan = read_project(project, out=out, seed=seed)
-    layers, walk, steps = _stages_of(plan)
+    layers, walk_stage, steps = _stages_of(plan)
     with keep_notes(quiet=quiet), locked(plan.out, ".project.lock"):
-        stages = Stages(plan, [*layers, walk, *steps], force=force)
+        stages = Stages(plan, [*layers, walk_stage, *steps], force=force)
         with protecting([*plan.inputs, plan.out / STAGES]):
             for stage in layers:
                 own: dict[str, Any] = {"out": stage.file, "force": True, "quiet": quiet}
-                stages.update(stage, partial(midne_jax.layer, **stage.options, **own))
-            options, replaces = dict(walk.options), force or "walk" in stages.done
-            walking = partial(midne_jax.walk, dict(options.pop("layer")), **options, quiet=quiet)
-            stages.update(walk, partial(walking, out=plan.out, force=replaces))
+                stages.update(stage, partial(layer, **stage.options, **own))
+            options, replaces = dict(walk_stage.options), force or "walk" in stages.done
+            walking = partial(walk, dict(options.pop("layer")), **options, quiet=quiet)
+            stages.update(walk_stage, partial(walking, out=plan.out, force=replaces))
             study = Study(plan.out, quiet=quiet, reports=False)
             if stages.is_taken_over:
                 study.remove(*(step for name, step in STEPS.items() if name not in plan.steps))

@@ -8,7 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import midne_jax
+from midne_jax.analysis.clusters import cluster
+from midne_jax.analysis.drugs import rank_drugs
+from midne_jax.analysis.embedding import embed
+from midne_jax.analysis.enrichment import enrich
+from midne_jax.analysis.projection import project
+from midne_jax.layers.inference import layer
+from midne_jax.workflow.walk import walk
 from omicnets.errors import InputError, listing, require_seed
 from omicnets.io.files import PathLike, open_text, reading
 from omicnets.names import with_near_matches
@@ -63,17 +69,17 @@ def read_project(path: PathLike, *, out: PathLike | None, seed: int | None) -> P
     for name, table in _table(tables.get("layer", {}), f"{path}, [layer]").items():
         if not re.fullmatch(r"\w[\w .-]*", name):
             raise InputError(f"{path}: the layer {name!r} names a file. Use letters and digits.")
-        layers[name] = stage(f"layer.{name}", table, midne_jax.layer)
+        layers[name] = stage(f"layer.{name}", table, layer)
         layers[name]["matrix"] = _file(layers[name]["matrix"], f"{path}, [layer.{name}]", folder)
-    walk = stage("walk", tables.get("walk", {}), midne_jax.walk, "layer")
-    if twice := [name for name in walk.get("layer", {}) if name in layers]:
+    walk_options = stage("walk", tables.get("walk", {}), walk, "layer")
+    if twice := [name for name in walk_options.get("layer", {}) if name in layers]:
         raise InputError(f"{path} has two layers named {listing(twice)}. Rename one.")
     functions = {
-        "embed": (midne_jax.embed,),
-        "project": (midne_jax.project, "on"),
-        "cluster": (midne_jax.cluster, "on"),
-        "enrich": (midne_jax.enrich, "genes", "column"),
-        "drugs": (midne_jax.rank_drugs,),
+        "embed": (embed,),
+        "project": (project, "on"),
+        "cluster": (cluster, "on"),
+        "enrich": (enrich, "genes", "column"),
+        "drugs": (rank_drugs,),
     }
     steps = {
         name: ({} if name == "enrich" else {"seed": seed}) | stage(name, tables[name], *function)  # type: ignore[arg-type]
@@ -84,7 +90,7 @@ def read_project(path: PathLike, *, out: PathLike | None, seed: int | None) -> P
         Path(path),
         folder / str(tables.get("out", "results")) if out is None else Path(out),
         layers,
-        walk,
+        walk_options,
         steps,
     )
 

@@ -1,6 +1,7 @@
 """The page that shows a study."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -8,21 +9,13 @@ from omicnets.errors import listing
 from omicnets.report.page import Section, render_page
 from omicnets.runs.notes import Note, counted
 
-if TYPE_CHECKING:
-    from midne_jax.workflow.study import Study
-
+SHOWN_STEPS = ("projection", "clusters", "enrichment", "drugs")
 _LISTED, _NAMED = 100, 6
 _ERROR_RATE = 0.05
 
 
-def render_report(study: "Study") -> str:
-    """Write the report as HTML."""
-    record = study.record
-    tables = {
-        step: study.read(step)
-        for step in ("projection", "clusters", "enrichment", "drugs")
-        if study.has(step)
-    }
+def render_report(record: dict[str, Any], tables: Mapping[str, pd.DataFrame]) -> str:
+    """Write the report as HTML, from a walk's record and the table of each finished step."""
     layers = pd.DataFrame(record["layers"]).T
     highlights = {"edges between genes": f"{layers['edges'].sum():,}"}
     sections = []
@@ -58,12 +51,12 @@ def render_report(study: "Study") -> str:
         highlights=highlights,
         sections=[*sections, Section("The layers", text, table=table)],
         notes=[Note(**entry) for entry in record["notes"]],
-        details=_details(study),
+        details=_details(record),
     )
 
 
 def _map_section(projection: pd.DataFrame, clusters: pd.DataFrame | None) -> Section:
-    from midne_jax.plots import plot_map
+    from midne_jax.plots import plot_map  # matplotlib is slow to import
 
     text = "Nodes that the walk links lie close together. The gaps between groups mean little."
     figure = plot_map(projection, None if clusters is None else clusters["cluster"])
@@ -137,8 +130,7 @@ def _drug_section(drugs: pd.DataFrame, step: dict[str, Any]) -> Section:
     )
 
 
-def _details(study: "Study") -> dict[str, str]:
-    record = study.record
+def _details(record: dict[str, Any]) -> dict[str, str]:
     settings, times = record["settings"], record["times"]
     details = {
         "Inputs": ", ".join(file["name"] for file in record["inputs"].values())

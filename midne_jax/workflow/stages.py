@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from midne_jax.workflow.folder import MATRIX, MATRIX_NODES, REPORT, SCORES, resting_on
+from midne_jax.random_walk.result import SCORES
+from midne_jax.workflow.folder import MATRIX, MATRIX_NODES, REPORT, resting_on
 from midne_jax.workflow.project_file import STEPS, Project
 from omicnets.errors import InputError, listing
 from omicnets.io.results import as_json, write_text
@@ -17,7 +18,7 @@ from omicnets.runs.inputs import checksum, inputs_among, require_no_input
 from omicnets.runs.notes import note
 from omicnets.runs.records import RECORD, STAGES
 
-_CODE = source_digest(Path(__file__).parent)
+_CODE = source_digest(Path(__file__).parents[1])  # of the whole package
 _OWNER = "project file"  # the entry of stages.json that is no stage
 
 

@@ -10,10 +10,15 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-import midne_jax
+from midne_jax.analysis.clusters import cluster
+from midne_jax.analysis.drugs import rank_drugs
+from midne_jax.analysis.embedding import embed
+from midne_jax.analysis.enrichment import enrich
+from midne_jax.analysis.projection import project
 from midne_jax.options import DIMENSIONS, EPOCHS, Points
-from midne_jax.random_walk.result import Walk
-from midne_jax.workflow.folder import REPORT, STEP_FILES, read_walk_record, resting_on
+from midne_jax.random_walk.result import Walk, read_walk_record
+from midne_jax.workflow.folder import REPORT, STEP_FILES, resting_on
+from midne_jax.workflow.report import SHOWN_STEPS, render_report
 from omicnets.errors import InputError, listing, require_choice
 from omicnets.io.files import PathLike, reading
 from omicnets.io.name_lists import select_names
@@ -87,7 +92,7 @@ class Study:
             "embedding",
             "walk",
             options,
-            lambda: midne_jax.embed(self.walk, **options, quiet=self.quiet),
+            lambda: embed(self.walk, **options, quiet=self.quiet),
         )
 
     def project(self, *, on: Points | None = None, **options: Any) -> pd.DataFrame:
@@ -98,7 +103,7 @@ class Study:
             "projection",
             basis,
             options,
-            lambda: self._with_kinds(midne_jax.project(points, **options)),
+            lambda: self._with_kinds(project(points, **options)),
         )
 
     def cluster(self, *, on: Points | None = None, **options: Any) -> pd.DataFrame:
@@ -109,9 +114,7 @@ class Study:
             "clusters",
             basis,
             options,
-            lambda: self._with_kinds(
-                midne_jax.cluster(points, **options, quiet=self.quiet).to_frame()
-            ),
+            lambda: self._with_kinds(cluster(points, **options, quiet=self.quiet).to_frame()),
         )
 
     def enrich(
@@ -128,7 +131,7 @@ class Study:
 
         def compute() -> pd.DataFrame:
             groups = self.read("clusters")["cluster"] if listed is None else {"list": listed}
-            table = midne_jax.enrich(groups, background, **options, quiet=self.quiet)
+            table = enrich(groups, background, **options, quiet=self.quiet)
             table.attrs |= {} if listed is None else {"genes": listed}
             return table
 
@@ -141,7 +144,7 @@ class Study:
             "drugs",
             "walk",
             options | {"genes": genes},
-            lambda: midne_jax.rank_drugs(self.walk, genes, **options, quiet=self.quiet),
+            lambda: rank_drugs(self.walk, genes, **options, quiet=self.quiet),
         )
 
     def remove(self, *steps: str) -> None:
@@ -152,12 +155,11 @@ class Study:
 
     def write_report(self) -> None:
         """Draw the report from all that the folder holds."""
-        from midne_jax.workflow.report import render_report  # matplotlib is slow to import
-
         with locked(self.folder):  # so that the page is of the steps that have finished last
             self._refresh()
+            tables = {step: self.read(step) for step in SHOWN_STEPS if self.has(step)}
             with self._files([REPORT]).amend({}) as staged:
-                write_text(staged / REPORT, render_report(self))
+                write_text(staged / REPORT, render_report(self.record, tables))
 
     def __repr__(self) -> str:
         """Show the size, and the steps that the folder holds."""

@@ -17,6 +17,7 @@ from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
 from omicnets.names import match_name
 from omicnets.runs.notes import warn
+from omicnets.runs.summary import render_summary
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -228,8 +229,6 @@ class Network:
         return f"Network of {len(self):,} edges\n{self.edges.head(10).to_string(index=False)}"
 
     def _repr_html_(self) -> str:
-        from omicnets.report.page import render_summary
-
         return render_summary(f"Network of {len(self):,} edges", "", self.edges.head(10).round(3))
 
 

@@ -12,12 +12,12 @@ import jinja2
 import pandas as pd
 
 from omicnets import __version__
+from omicnets.network.table import Network
 from omicnets.runs.notes import Note
+from omicnets.runs.summary import render_summary as render_summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from omicnets.network.table import Network
 
 _DOTS_PER_INCH = 160
 EDGES_EXPLORED = 5_000
@@ -42,7 +42,7 @@ def edge_table(edges: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def explorer(network: "Network", table: pd.DataFrame, threshold: float) -> dict[str, Any]:
+def explorer(network: Network, table: pd.DataFrame, threshold: float) -> dict[str, Any]:
     """Give a slider that starts here, for a table of the network's best edges in words."""
     best = network.top(len(table))
     scores, shares = best.edges["score"], best.false_shares()
@@ -62,12 +62,6 @@ def explorer(network: "Network", table: pd.DataFrame, threshold: float) -> dict[
     return {"data": data, "slider": slider}
 
 
-def render_summary(title: str, text: str, table: pd.DataFrame) -> str:
-    """Lay out what a notebook shows of a result."""
-    summary = _environment().from_string("<p><strong>{{ title }}</strong> {{ text }}</p>")
-    return summary.render(title=title, text=text) + table.to_html(index=False, border=0)
-
-
 def render_page(
     *,
     title: str,
@@ -80,7 +74,10 @@ def render_page(
     """Lay out a report. `highlights` maps captions to the few figures shown at the top."""
     from omicnets.report.style import PAGE_WIDTH, styled  # matplotlib is slow to import
 
-    environment = _environment()
+    loader = jinja2.PackageLoader("omicnets.report", ".")
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
+    )
     environment.filters["image"] = styled(_as_image)
     script = files("omicnets.report").joinpath("explorer.js").read_text(encoding="utf-8")
     return environment.get_template("page.html").render(
@@ -95,11 +92,6 @@ def render_page(
         page_width=PAGE_WIDTH,
         version=__version__,
     )
-
-
-def _environment() -> jinja2.Environment:
-    loader = jinja2.PackageLoader("omicnets.report", ".")
-    return jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
 
 
 def _as_image(figure: "Figure") -> str:

@@ -7,7 +7,7 @@ from omicnets.report.network_plots import plot_network
 from omicnets.report.page import EDGES_EXPLORED, Section, edge_table, explorer, render_page
 from omicnets.runs.notes import counted
 from pgrn import plots
-from pgrn.run.result import Result
+from pgrn.findings import Findings
 from pgrn.scoring.significance import best_count
 
 _FEWEST_DRAWN, _MOST_DRAWN = 20, 100
@@ -19,7 +19,7 @@ _COLUMNS = {
 }
 
 
-def render_report(result: Result) -> str:
+def render_report(result: Findings) -> str:
     """Write the report as HTML."""
     edges, diagnostics = result.network.edges, result.record["diagnostics"]
     highlights = {"candidate edges": f"{len(edges):,}"}
@@ -53,7 +53,7 @@ def render_report(result: Result) -> str:
     )
 
 
-def _network_section(result: Result) -> Section:
+def _network_section(result: Findings) -> Section:
     edges = result.network.edges
     found = result.record["diagnostics"].get("discoveries")
     leads = min(_FEWEST_DRAWN, best_count(len(result.course.genes), len(edges)))
@@ -81,7 +81,7 @@ def _network_section(result: Result) -> Section:
     )
 
 
-def _trust_sections(result: Result) -> list[Section]:
+def _trust_sections(result: Findings) -> list[Section]:
     edges, sentences = result.network.edges, []
     if "fdr" in edges:
         sentences.append(
@@ -99,7 +99,7 @@ def _trust_sections(result: Result) -> list[Section]:
     return [Section("How far down the list?", " ".join(sentences), plots.plot_error_rates(result))]
 
 
-def _cells_section(result: Result) -> Section:
+def _cells_section(result: Findings) -> Section:
     text = (
         "Cells on their first two principal components. Each line follows a branch from its "
         "circle. Every direction in the network rests on this order, so check it first."
@@ -123,7 +123,7 @@ def _stage_sections(stages: list[Network]) -> list[Section]:
     return [Section("Stage by stage", text, table=pd.DataFrame(columns))]
 
 
-def _penalty_sections(result: Result) -> list[Section]:
+def _penalty_sections(result: Findings) -> list[Section]:
     if result.penalties is None:
         return []
     titles = {
@@ -140,7 +140,7 @@ def _penalty_sections(result: Result) -> list[Section]:
     return [Section("Choosing λ", text, table=table)]
 
 
-def _details(result: Result) -> dict[str, str]:
+def _details(result: Findings) -> dict[str, str]:
     record = result.record
     settings, times = record["settings"], record["times"]
     window, lag = (

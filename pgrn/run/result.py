@@ -5,50 +5,24 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from omicnets.io.files import PathLike
 from omicnets.io.results import write_table, write_text
-from omicnets.network.table import EDGES_FILE, ERROR_RATE, Network
-from omicnets.report.page import render_summary
+from omicnets.network.table import EDGES_FILE, ERROR_RATE
 from omicnets.runs.folder import ResultFolder
-from omicnets.runs.notes import Note, counted
-from omicnets.timecourse.course import TimeCourse
-from pgrn.pseudotime.ordering import Ordering
+from omicnets.runs.notes import counted
+from omicnets.runs.summary import render_summary
+from pgrn.findings import Findings
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    """The networks of one inference. `pgrn.plots` draws it."""
+class Result(Findings):
+    """The findings of one inference, which can be saved. `pgrn.plots` draws them."""
 
-    network: Network  # every candidate edge, best first
-    stages: list[Network]  # early to late, if they were asked for
-    trends: pd.DataFrame  # standardised genes by condition, branch and share of its cells
-    penalties: pd.DataFrame | None  # how each λ fared, if it was cross-validated
-    record: dict[str, Any]  # settings, inputs, times and diagnostics
-    notes: list[Note]
-    course: TimeCourse
-    ordering: Ordering
     fingerprint: str
-    files: Sequence[Path] = ()  # that it has read
-
-    @property
-    def pseudotime(self) -> pd.DataFrame:
-        """Cells by branches, with NaN off the branch: the layout that `pseudotime=` takes."""
-        return self.ordering.pseudotime.set_axis(pd.Index(self.course.samples, name="cell"))
-
-    def describe(self) -> str:
-        """Put the size of the problem in a sentence."""
-        branches = len(self.trends.index.droplevel(-1).unique())
-        return (
-            f"{counted(self.record['settings']['regulators'], 'regulator')} of "
-            f"{len(self.course.genes):,} genes, from {len(self.course.samples):,} cells on "
-            f"{counted(branches, 'branch', 'branches')} of "
-            f"{counted(len(self.course.conditions), 'condition')}."
-        )
+    files: Sequence[Path] = ()  # the inputs, which saving must not overwrite
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
         """Write the result folder, whole or not at all."""

@@ -17,6 +17,7 @@ from midne_jax.random_walk.multiplex import Multiplex, read_multiplex
 from midne_jax.random_walk.result import Walk
 from midne_jax.random_walk.solver import Walker, best_others
 from midne_jax.workflow.folder import MATRIX, MATRIX_NODES, checked_folder
+from midne_jax.workflow.study import Study
 from omicnets.compute.devices import describe_device
 from omicnets.errors import InputError, require_whole_number
 from omicnets.io.files import PathLike
@@ -165,8 +166,6 @@ def walk(
             alone.enter_context(locked(folder.path))  # or a step that ends now would be forgotten
             record |= result.record_for(folder.held_record())
     if out is not None:
-        from midne_jax.workflow.study import Study  # which draws, and so is slow to import
-
         Study(out).write_report()
     return result
 
