@@ -1,11 +1,17 @@
 """Short designs get the exact likelihood, and long ones an approximation with the same edges."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import minie_jax
 import omicnets
+from minie_jax.chains import driver
+from minie_jax.chains.driver import run_chains
+from minie_jax.chains.schedule import Schedule
+from minie_jax.model import likelihood
 from minie_jax.problem import time_grid
 from minie_jax.problem.assemble import assemble
 from minie_jax.run.infer import plan
@@ -44,3 +50,28 @@ def test_both_give_the_same_edges(monkeypatch):
     likely = exact["score"] > 0.8
     assert likely.sum() >= 5
     assert (exact["sign"] == approximate["sign"])[likely].all()
+
+
+def scores_of(model):
+    schedule = Schedule(seed=0, chains=4, warmup=30, samples=60)
+    return run_chains(model, schedule).posterior.probabilities()
+
+
+@pytest.fixture(scope="module")
+def model(infer_motif):
+    return infer_motif().problem.model
+
+
+def test_chains_through_the_kalman_filter_find_the_edges_of_exact_ones(model):
+    exact, filtered = map(scores_of, [model, replace(model, grid=replace(model.grid, exact=False))])
+    assert (exact > 0.8).sum() >= 3
+    assert (filtered[exact > 0.8] > 0.7).all()
+    assert 0 < abs(filtered - exact).mean() < 0.06
+
+
+def test_chains_through_paired_candidates_are_those_of_the_direct_way(model, monkeypatch):
+    direct, paired = scores_of(model), []
+    monkeypatch.setattr(likelihood, "worth_pairing", lambda *_: paired.append(1) or True)
+    monkeypatch.setattr(driver, "_blocks", lambda _: (1, 2))  # a program that is not yet compiled
+    np.testing.assert_allclose(scores_of(model), direct, atol=1e-4)
+    assert paired
