@@ -6,16 +6,22 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from omicnets.errors import InputError, listing
+from omicnets.io.titles import BARE, split_measure, words
 from omicnets.runs.notes import note, warn
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(rf"\d\d?[-. ]{_MONTH}|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?", re.I)
 # ENSG00000141510.12, and DepMap's TP53 (7157) or Firehose's TP53|7157.
 _DECORATED = re.compile(r"(ENS[A-Z]*\d{11})\.\d+|(\S+)(?: \(\d+\)|\|\d+)", re.I)
+_AFTER_A_FILE = re.compile(
+    r"([-_./\\]?(aligned|sorted(bycoord)?|\.out|markdup|dedup|accepted_hits))*"
+    r"\.([bs]am|cram|raw|d|mzml|cel)$|[-_./\\]?((genes|isoforms)\.results|quant(\.genes)?\.sf"
+    r"|abundance\.(tsv|h5)|readspergene\.out\.tab)$",
+    re.I,
+)
 _AROUND_A_SAMPLE = re.compile(
     r"^.*[/\\]|^(lfq.|reporter.)?intensity(.corrected.\d+)?.|^ibaq."
-    r"|[-_. ](maxlfq.|razor.)?intensity$|[-_. ]((raw|read|expected).?)?(counts?|tpm|fpkm)$"
-    r"|([-_.]?(aligned|sorted(bycoord)?|\.out|markdup|dedup))*\.([bs]am|cram|raw|d|mzml|cel)$",
+    r"|[-_. ](maxlfq.|razor.)?intensity$|[-_. ]((raw|read|expected).?)?(counts?|tpm|fpkm)$",
     re.I,
 )
 
@@ -61,7 +67,12 @@ def pair_names(
 
 def pair_samples(samples: Iterable[str], known: Iterable[str]) -> dict[str, str]:
     """Pair samples likewise, through the paths, measures and dots that tools add to their names."""
-    pairs = _paired(dict.fromkeys(samples), set(known), (str.casefold, _as_r_spells, _sample_of))
+    given, known = dict.fromkeys(samples), set(known)
+    pairs = _paired(given, known, (str.casefold, _as_r_spells, _sample_of))
+    measures = ((own, *split_measure(own)) for own in given if own not in pairs)
+    if rests := {own: rest for own, measure, rest in measures if measure != BARE}:
+        found = _paired(set(rests.values()), known, [lambda name: " ".join(words(name))])
+        pairs |= {own: found[rest] for own, rest in rests.items() if rest in found}
     claims = Counter(pairs.values())
     return {own: name for own, name in pairs.items() if claims[name] == 1 or own == name}
 
@@ -91,7 +102,7 @@ def _as_r_spells(sample: str) -> str:
 
 
 def _sample_of(title: str) -> str:
-    return _as_r_spells(_AROUND_A_SAMPLE.sub("", title))
+    return _as_r_spells(_AROUND_A_SAMPLE.sub("", _AFTER_A_FILE.sub("", title)))
 
 
 def match_names(

@@ -36,8 +36,9 @@ SEEDS = st.integers(0, 2**32)
 
 
 # In a matrix with no sheet to vouch for them, the likes of Length and Total are set aside.
+STATISTICS = ("statistic", "expression level", "statistic or sample", "average")
 UNTITLED = NAMES.filter(
-    lambda n: not (is_title(n) or is_summary(n) or has_role(n, "statistic") or n.startswith(DECOYS))
+    lambda n: not (is_title(n) or is_summary(n) or has_role(n, *STATISTICS) or n.startswith(DECOYS))
 )
 
 

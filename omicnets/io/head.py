@@ -12,13 +12,15 @@ from typing import NamedTuple, TextIO
 from omicnets.errors import InputError
 from omicnets.io.files import PathLike, open_bytes, open_text, reading
 from omicnets.io.numbers import is_gap, is_number, is_text
-from omicnets.io.titles import has_role, is_title
+from omicnets.io.titles import are_placeholders, has_role, is_sure_title, may_be_gene
 from omicnets.io.workbooks import is_workbook, sheet_text
 
 _LINES, _FEWEST_LINES, _CHARACTERS, _MOST_CHARACTERS = 200, 6, 2**18, 2**27
 _SNIFFED_LINES, _SNIFFED_CHARACTERS, _TITLE_ROWS = 40, 2_000, 30
 _COMMENT = re.compile(r'"?[#!^]')
-_ABOUT_NAMES = re.compile(r"gene|name|symbol|sample|cell|protein|probe|time|\bid|id\b", re.I)
+_ABOUT_NAMES = re.compile(
+    r"(?i:gene|name|symbol|sample|cell|protein|probe|time(?!less)|(\b|_)id(\b|_))|[a-z]I[Dd]\b"
+)
 
 
 class Row(NamedTuple):
@@ -50,6 +52,7 @@ class Head:
     titles: list[str]  # the columns' numbers, if there is no header
     margin: int  # the columns before the table, which are empty or number its rows
     rows: list[Row]  # the first under the header, as they are in the file
+    remarks: list[Row]  # among those
 
     @property
     def origin(self) -> str:
@@ -59,7 +62,11 @@ class Head:
     @property
     def decimal(self) -> str:
         """The decimal mark, where the kind of file tells it."""
-        return "" if self.extract is None else "."
+        if self.extract is not None:
+            return "."
+        # Where the comma is the decimal mark, it separates cells only if numbers are quoted.
+        with_commas = (cell for row in self.rows for cell in row.cells if "," in cell)
+        return "." if self.delimiter == "," and not any(map(is_number, with_commas)) else ""
 
     def open(self) -> TextIO:
         """Open the text from its start."""
@@ -104,7 +111,8 @@ def read_head(
     if is_numbered and width > margin + 1:
         margin += has_role(titles[margin + 1], "symbol", "id", "sample id")
     titles = titles[margin:] if has_header else [str(at + 1) for at in range(width - margin)]
-    return Head(path, extract, delimiter, rows[:start], has_header, titles, margin, body)
+    remarks = [row for row in rows[start:] if is_remark(row)]
+    return Head(path, extract, delimiter, rows[:start], has_header, titles, margin, body, remarks)
 
 
 def split_lines(lines: Iterable[str], delimiter: str, origin: str, first: int = 1) -> Iterator[Row]:
@@ -199,15 +207,16 @@ def _table_start(rows: list[Row]) -> tuple[int, int]:
     ] or [comments]
     if rows[0].cells[0] in ("#1.2", "#1.3") and len(rows) > 2:  # a GCT file's version, and its size
         return 2, width
-    if _titles_in(rows[full[0]].cells) or not rows[full[0]].cells[0]:
+    if _titles_in(rows[full[0]].cells, rows[full[0] + 1 :]) or not rows[full[0]].cells[0]:
         return full[0], width
     last = rows[comments - 1]
     is_wide_comment = comments and last.cells[0].startswith("#") and last.width >= width > 1
-    if is_wide_comment and (_titles_in(last.cells) or not last.cells[0].startswith("# ")):
+    if is_wide_comment and (_titles_in(last.cells, []) or not last.cells[0].startswith("# ")):
         return comments - 1, width  # as STRING's #node1
     # A title can be as wide as a narrow table. Then a header follows, or a blank line does.
     for at in full[1:5]:
-        if 2 * _titles_in(rows[at].cells) > rows[at].filled:
+        is_titled = " " in rows[full[0]].cells[0]  # or else Gene1 and Gene2 are one more edge
+        if 2 * _titles_in(rows[at].cells, rows[at + 1 :] if is_titled else None) > rows[at].filled:
             return at, width
     gaps = [b.line - a.line for a, b in pairwise(rows[full[0] : full[0] + 3])]
     is_apart = len(full) > 2 and gaps[0] > gaps[1] and " " in rows[full[0]].cells[0]
@@ -224,17 +233,39 @@ def _may_be_data(row: Row) -> bool:
     return row.filled > 1 and not _COMMENT.match(row.cells[0]) and " " not in "".join(row.cells)
 
 
-def _titles_in(cells: list[str]) -> int:
-    return sum(map(is_title, cells[:_SNIFFED_CHARACTERS]))
+def _titles_in(cells: list[str], below: list[Row] | None = None) -> int:
+    """Count a row's titles. Given the rows `below`, a pair such as Gene1 and Gene2 may count."""
+    cells = cells[:_SNIFFED_CHARACTERS]
+    count = sum(map(is_sure_title, cells))
+    if below is None or any(map(is_number, cells)):
+        return count
+    ends = [
+        next((cell for cell in cells if may_be_gene(cell) and has_role(cell, end)), "")
+        for end in ("source", "target")
+    ]
+    if not all(ends) or (ends[0][:-1] != ends[1][:-1] and ends[1][-1].isdigit()):  # TF and ID2
+        return count
+    return count + 2 * (_stem(ends[0]) == ends[0] or not _is_like(ends[0], below, slice(3)))
+
+
+def _is_like(name: str, below: list[Row], columns: slice) -> bool:
+    """Tell whether a name is one of those below, or is numbered as most of them are."""
+    firsts = [row.cells[columns] for row in below]
+    alike = sum(_stem(name) in map(_stem, cells) for cells in firsts)
+    return 2 * alike > len(firsts) or any(name in cells for cells in firsts)
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"\d+$|(?<=[a-z_ ])[A-Z]$", "", name)
 
 
 def _is_header(titles: list[str], below: list[Row], known: Collection[str]) -> bool:
     """Tell a header from a first row of data, which must never be lost as one."""
     first, *rest = titles[next(at for at, title in enumerate(titles) if title) :]
-    if len(titles) > 1 and _titles_in(titles) == 0 and has_role(first, "source"):
-        return any(has_role(title, "target") for title in rest)  # TF is also a gene
+    if rest and are_placeholders(titles) and not _is_like(first, below, slice(1)):
+        return True
     numeric = [at for at in range(min(len(titles), 50)) if _is_numeric(_column(below, at))]
-    if _titles_in(titles) or any(is_text(titles[at]) for at in numeric):
+    if _titles_in(titles, below) or any(is_text(titles[at]) for at in numeric):
         return True
     if any(
         not title and any(_column(below, at))
@@ -248,7 +279,7 @@ def _is_header(titles: list[str], below: list[Row], known: Collection[str]) -> b
     rises = len(rest) > 3 and all(whole) and sorted(rest, key=int) == rest
     stands_out = len(rest) > 2 and all(whole) and not any(map(str.isdigit, _column(below, -1)))
     return (
-        bool(_ABOUT_NAMES.search(first) and not re.search(r"\d", first))
+        bool(_ABOUT_NAMES.search(first) and not (re.search(r"\d", first) or may_be_gene(first)))
         or rises
         or ((stands_out and bool(below)) or 2 * sum(cell in known for cell in rest) > len(rest))
     )

@@ -12,7 +12,7 @@ from omicnets.io.matrix import Reading
 from omicnets.io.numbers import NUMBER, TEXT
 from omicnets.io.roles import Roles
 from omicnets.io.tables import Table
-from omicnets.io.titles import has_role, preference
+from omicnets.io.titles import has_role, is_title, preference
 from omicnets.runs.notes import counted
 
 DECOYS = ("REV__", "CON__", "contam_")
@@ -24,7 +24,7 @@ def split_headings(
 ) -> tuple[Table, Table | None, list[int]]:
     """Take off the rows under the header that describe the samples, as MetaboAnalyst's Label does.
 
-    Also give the columns that a GCT file declares to be annotations.
+    Also give the columns that a file of GCT or Perseus declares to be annotations.
     """
     count, annotations = 0, []
     if head is not None and len(head.above) > 1 and head.above[0].cells[0] == "#1.3":
@@ -33,12 +33,13 @@ def split_headings(
     else:
         kinds, design = table.kinds[1:], {title.casefold() for title in reading.design}
         kinds, firsts = kinds[(kinds == NUMBER).any(axis=1)], table.text(0, allow_blank=True)
-        for name, row in zip(firsts, kinds.T, strict=False):
+        for at, (name, row) in enumerate(zip(firsts, kinds.T, strict=False)):
             is_described = name.casefold() in design or has_role(name, "design", "arm")
             is_units = not name and NUMBER not in row
-            if not (is_described or is_units or (row == TEXT).sum() > (row == NUMBER).sum()):
+            if not (is_described or is_units or _is_heading(table, at, name, row)):
                 break
             count += 1
+    annotations += _perseus_annotations(head)
     if not count or count == len(table):
         return table, None, annotations
     headings, body = table.take(np.arange(count)), table.take(np.arange(count, len(table)))
@@ -51,6 +52,25 @@ def split_headings(
         body = replace(body, header=[b or a for a, b in zip(table.header, under, strict=True)])
         headings = headings.take(np.arange(count - 1))
     return body, headings if len(headings) else None, annotations
+
+
+def _is_heading(table: Table, row: int, name: str, kinds: np.ndarray) -> bool:
+    """Tell a row of labels from a feature that has one remark, such as `failed`, for its values."""
+    if (kinds == TEXT).sum() <= (kinds == NUMBER).sum():
+        return False
+    if not name or is_title(name) or has_role(name, "unit"):
+        return True
+    own, measured = table.take(np.array([row])), (table.kinds[1:] == NUMBER).any(axis=1)
+    texts = {own.text(at + 1)[0] for at in np.flatnonzero(measured)[kinds == TEXT]}
+    return len(texts) > 1
+
+
+def _perseus_annotations(head: Head | None) -> list[int]:
+    for row in head.remarks if head else []:
+        types = [cell.removeprefix("#!{Type}") for cell in row.cells]
+        if row.cells[0].startswith("#!{Type}") and "E" in types:
+            return [at for at, kind in enumerate(types) if kind == "N"]
+    return []
 
 
 def name_features(
@@ -72,9 +92,8 @@ def name_features(
     if symbol is None or (named == 1 and symbol == 0):
         first, *others = (names[kept].tolist() for names in columns.values())
         return first, aliases_of(first, others), kept
-    # Of a protein group's several names, the first is the likeliest.
-    symbols = _texts(labels, symbol).str.partition(";")[0]
-    others = [names.str.partition(";")[0] for at, names in columns.items() if at != symbol]
+    symbols = _first_names(_texts(labels, symbol))
+    others = [_first_names(names) for at, names in columns.items() if at != symbol]
     whole = [names for at, names in columns.items() if at != symbol]
     ids = max([*others, *whole], key=lambda names: names.nunique())
     roles.use([roles.table.header.index(labels.header[symbol])])
@@ -97,6 +116,12 @@ def name_features(
         aliases_of(names, [each[kept].tolist() for each in others] + [symbols.tolist()]),
         kept,
     )
+
+
+def _first_names(names: pd.Series) -> pd.Series:
+    """Give the likeliest of a protein group's names. A lipid's, as `Cer 34:1;O2`, is one name."""
+    firsts = names.str.partition(";")[0]
+    return firsts.mask(firsts.str.contains(r"\d:\d"), names)
 
 
 def _symbol_column(labels: Table, named: dict[int, pd.Series]) -> int | None:

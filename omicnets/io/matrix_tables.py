@@ -18,10 +18,12 @@ from omicnets.io.matrix_columns import (
     NAMES,
     feature_columns,
     has_design,
+    is_misnamed,
     long_columns,
     name_columns,
     sample_columns,
 )
+from omicnets.io.matrix_measures import best_measure
 from omicnets.io.matrix_rows import name_features, split_headings
 from omicnets.io.numbers import TEXT
 from omicnets.io.roles import Roles
@@ -48,10 +50,22 @@ def from_frame(frame: pd.DataFrame, role: str, reading: Reading) -> Matrix:
     """Read a data frame, whose rows are named by its index or by its first column."""
     if frame.empty:
         raise InputError(f"The {role} table is empty.")
+    table = load_table(frame, role, index_is_id=not _has_own_names(frame))
+    return _from_blocks(table, iter(()), reading)
+
+
+def _has_own_names(frame: pd.DataFrame) -> bool:
+    """Tell whether a column names the rows, so that an index of integers only numbers them."""
     first = Table.from_frame(frame.iloc[:, :1], "")
-    has_names = first.kind(0) == TEXT or has_role(first.header[0], "no title", *NAMES)
-    is_counted = isinstance(frame.index, pd.RangeIndex) and has_names
-    return _from_blocks(load_table(frame, role, index_is_id=not is_counted), iter(()), reading)
+    title = first.header[0]
+    if has_role(title, "no title", *NAMES) and not is_misnamed(first, 0):
+        return True
+    if first.kind(0) == TEXT and (
+        isinstance(frame.index, pd.RangeIndex) or not has_role(title, "annotation", "design", "arm")
+    ):
+        return True
+    texts = (str(title) for title, kind in frame.dtypes.items() if kind.kind not in "biuf")
+    return any(has_role(title, "symbol", "id") for title in texts)
 
 
 def _from_blocks(
@@ -95,7 +109,9 @@ def _features_in(
     roles: Roles, names: list[int], reading: Reading, has_headings: bool, is_whole: bool
 ) -> Axis:
     table = roles.table
-    across = [table.header[at] for at in roles.free() if table.kind(at) != TEXT]
+    numeric = [at for at in roles.free() if table.kind(at) != TEXT]
+    # Two measures of one sample would both claim its name in the sheet.
+    across = [table.header[at] for at in best_measure(table, numeric, reading)[0]]
     down = table.text(_key(table, names, reading), allow_blank=True) if names else []
     if known := reading.features_in or orientation.by_sheet(
         table.origin, across, down, reading, is_whole=is_whole
@@ -114,10 +130,11 @@ def _features_in(
         if known == "columns":
             roles.remark("by their names, the features are in columns")
         return known
-    is_vague = plain(table.header[0]) in ("sample", "samples")  # Xena has that above its genes
-    if has_role(table.header[0], "sample id") and (roles.titled("design", "arm") or not is_vague):
+    corner = table.header[names[0] if names else 0]
+    is_vague = plain(corner) in ("sample", "samples")  # Xena has that above its genes
+    if has_role(corner, "sample id") and (roles.titled("design", "arm") or not is_vague):
         return "columns"
-    if not has_role(table.header[0], "symbol", "id"):
+    if not has_role(corner, "symbol", "id"):
         roles.remark(
             f"took the rows ({listing(down[:3])}) for the features, and the columns "
             f"({listing(across[:3])}) for the samples, as --features-in does not say otherwise"
@@ -127,17 +144,25 @@ def _features_in(
 
 def _key(table: Table, names: list[int], reading: Reading) -> int:
     """Choose the column that would name the rows if they are samples."""
-    if len(names) == 1 or not reading.sheets:
+    if len(names) == 1:
         return names[0]
-    sheet = reading.sheets[0]
-    return max(names, key=lambda at: best_key(sheet, table.text(at, allow_blank=True))[1])
+    return max(names, key=lambda at: _listed_rows(table, at, reading))
+
+
+def _listed_rows(table: Table, column: int, reading: Reading) -> int:
+    if not reading.sheets:
+        return 0
+    return best_key(reading.sheets[0], table.text(column, allow_blank=True))[1]
 
 
 def _features_in_columns(
     roles: Roles, blocks: Iterable[Table], names: list[int], reading: Reading
 ) -> Matrix:
     table = roles.table
-    roles.use(measured := feature_columns(roles, reading))
+    numeric = filter(table.is_numeric, names)
+    spare = [at for at in numeric if 2 * _listed_rows(table, at, reading) <= len(table)]
+    roles.use(measured := feature_columns(roles, spare, reading))
+    names = [at for at in names if at not in measured]
     if reading.limit:
         reading.limit.require(len(measured) - _OTHER_ROWS, table.origin)
     key = [_key(table, names, reading)] if names else []
@@ -236,6 +261,8 @@ def _without_summaries(matrix: Matrix, roles: Roles) -> Matrix:
     if len(names) > _FEWEST_IN_A_SUM and values[-1].any() and not dropped.any():
         total = values[:-1].sum(axis=0, dtype=float)
         dropped[-1] = values.shape[1] > 2 and np.allclose(values[-1], total, rtol=1e-5, atol=0)
+        # A sum of one term, as among calls of 0 and 1, is met by chance.
+        dropped[-1] = dropped[-1] and np.median(np.count_nonzero(values[:-1], axis=0)) > 1
     if not dropped.any():
         return matrix
     roles.remark(

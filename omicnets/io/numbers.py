@@ -13,8 +13,9 @@ from omicnets.errors import InputError
 
 _UNKNOWN = (
     r"|-+|\.|\?|#?n/?a|nan|null|none|missing|<na>|n\.a\.|filtered|\[not \w+\]|#(div/0|value|num)!"
+    r"|np"  # not profiled, in cBioPortal
 )
-_LOW = r"n\.?[dq]\.?|n/[df]|b\.?[dq]\.?l\.?|b?l?lo[dq]|(not detected|below .+)|<.+"
+_LOW = r"n\.?[dq]\.?|n/[df]|b\.?[dq]\.?l\.?|b?l?lo[dq]|bl[dq]|not det(\.|ected)?|below .+|<.+"
 _HIGH = r">.+"
 _COMMON_GAPS = pa.array(["", "NA"])
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?"

@@ -5,12 +5,15 @@ Each entry is a list of patterns, with the one to prefer first.
 """
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 _END = "(gene|protein|node|vertex|symbol|id|name|interactor|item|itemid|var|feature|drug)"
 _ENDS = (
     "{end}genesymbol officialsymbolinteractor{side} preferredname{side} {end} "
-    f"{_END}({{number}}|{{side}})(name|symbol)? {{end}}(gene|node|name|id|symbol|values)+"
+    f"{_END}({{number}}|{{side}})(name|symbol)? {{end}}(gene|node|name|id|symbol|values)+ "
+    "(gene|protein)?(symbol|name)({number}|{side}) "
+    "(ensembl|entrez|uniprot|gene|protein)(gene)?(id)?({number}|{side})"
 )
 
 _TITLES = {
@@ -39,23 +42,29 @@ _TITLES = {
     "(kegg|hmdb|chebi|pubchem|chemspider)(c?id)? compid (super|sub)pathway "
     "(n|num)?(references?|resources|sources|pmids?|pubmed(ids?)?) curationeffort year "
     ".*interactor[ab] .*interactionid .*(internal|external|string)id suid selected "
-    "idx number (mod)?peptideids evidenceids msmsids",
+    "idx number (mod)?peptideids evidenceids msmsids .*sequencecoverage.*",
+    "proteomics": "(majority)?proteinids? (pg)?proteingroups? (razor)?(unique)?peptides.* "
+    "intensity reverse (potential)?contaminant",
     "description": "description",
+    "unit": "units?",
     "flag": "reverse (potential)?contaminant onlyidentifiedbysite decoy",
     # Among a matrix's features, and among its samples, where no gene can be meant
     "summary": "(grand|col|column|row)?(totals?|sums?) (total|mapped)(counts|reads) "
     "lib(rary)?size mean average median n(unmapped|multimapping|nofeature|ambiguous) nofeature "
     "ambiguous toolowaqual notaligned alignmentnotunique",
-    "statistic": "min(imum)? max(imum)? avg sd std(dev|ev)? sem var(iance)? cv gc mass rt "
-    "(row|base)means? aveexpr logcpm lfcse stat score rank pct[12] intensity ibaq msmscount "
-    ".*(pval|padj|adjp|qval|fdr|log2?fc|foldchange).* (mean|average|avg|median|stdev).+ "
-    ".+(mean|average|avg|median|stdev)",
+    "statistic": "min(imum)? max(imum)? avg std(dev|ev)? var(iance)? stat score rank intensity "
+    "ibaq msmscount",
+    "expression level": "(row|base)means?[ab]? aveexpr logcpm lfcse pct[12]",
+    # And what a sample may be called as well
+    "statistic or sample": "sd sem cv gc mass rt",
+    "test or sample": "t b f z lr",
+    "average": "(mean|average|avg|median|stdev).+ .+(mean|average|avg|median|stdev)",
     # What describes a sample
     "design": "times? timepoints? days? hours? conditions? labels? groups? class(es)? factors? "
     "phenotype batch(es)? replicates? (bio|tech)rep donor sex gender age plate well lane tissue "
     "stage phase celltype (seurat)?clusters? leiden louvain origident (dpt)?pseudotime "
     "n(count|feature)rna n(counts|genes|umi) (percent|pctcounts)(mt|mito) sizefactor "
-    "(umap|tsne)[123] (injection|run)order",
+    "(umap|tsne)[123] (injection|run)order studyid",
     "arm": "genotype treatment (cell)?line strain drug compound agent stim(ulus|ulation) diet "
     "perturbation knock(out|down) mutation infection disease(state|status)? dose groups?",
     "pseudotime": ".*pseudotime.* dpt latenttime ptime",
@@ -83,7 +92,7 @@ _TITLES = {
     # Differential expression
     "adjusted p": "padj(ust|usted)? adj(usted)?p(val|value)?s? p(val|value)s?adj(usted)? "
     "fdr(bh|pvalue|qval)? q(val|value)s? svalue",
-    "p-value": "p(val|value)s? p",
+    "p-value": "p(val|value)s? p (neg|minus|n|m)?log(10)?p",
     "own weight": "weight",
     "change": "(avg)?log2?(fc|foldchanges?|ratio) lfc l2fc avgdiff",
     "fold change": "fc foldchanges?",
@@ -96,26 +105,68 @@ _TITLES = {
     "drug(bank)?ids?",
 }
 
-# Some tools write several measures of each sample. The first of these that a table has is read.
-_INTENSITIES = (
-    "lfqintensity.+ .+maxlfqintensity .+pgquantity "
-    r"reporterintensitycorrected\d+\D.* reporterintensitycorrected.+ "
-    "abundancesnormalized.+ intensity(?![lmh]$).+ .+razorintensity "
-    ".+(?<!unique)(?<!total)intensity ibaq.+"
+# Some tools write several measures of each sample, named before or after it. The first of these
+# that a table has is read. They are compared as `words`, and a bare name counts as a measure.
+_MEASURES = {
+    "intensity": "(max )?lfq intensity,pg quantity,reporter intensity corrected,reporter intensity,"
+    "abundances normalized,intensity,razor intensity,i ?baq",
+    "ratio": "ratio [hm] [lm] normalized,ratio [hm] [lm]",
+    "count": "((raw|read|expected|est) ?)?counts?|raw|num ?reads,,"
+    "norm(ali[sz]ed)?( ?(read )?counts?)?,tpm,abundance,fpkm,rpkm,cpm,vst,rlog",
+    "other": "(unique|total) (max lfq )?intensity,reporter intensity count,i ?baq peptides,"
+    "(eff(ective)? )?length,(unique |total )?spectral count,ms ms count,"
+    "ratio [hm] [lm] (count|variability|iso count|type)",
+}
+MEASURES = [(kind, each) for kind, own in _MEASURES.items() for each in own.split(",")]
+BARE = MEASURES.index(("count", ""))
+_MAY_BE_MEASURE = re.compile(
+    "intens|quantity|abundance|baq|ratio|count|raw|reads|norm|[tc]pm|pkm|vst|rlog|length"
 )
-_READ_COUNTS = ".+counts? .+tpm tpm.+ .+fpkm fpkm.+"
-MEASURES = {"intensity": _INTENSITIES.split(), "count": _READ_COUNTS.split()}
 # And some write a file for each sample.
 ONE_SAMPLE = ("numreads", "estcounts", "expectedcount", "fpkm")
 STRANDS = ["unstranded", "strandedfirst", "strandedsecond"]
 
 _PUNCTUATION = re.compile(r"[\W_]+")
-_SURE_ROLES = [role for role in _TITLES if role not in ("no title", "statistic", "summary")]
+_PERSEUS_TYPE = re.compile(r"^[CEMNT]: ")
+_WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z]|\d+")
+_LONGEST_TITLE = 4  # in words
+# As RHO, the fly's run, the bacterial proB, ID2 and GeneA.
+_LIKE_A_GENE = re.compile(r"[A-Za-z]{1,3}|[a-z]{3}[A-Z]|[A-Za-z]+[-_ ]?\d+|[A-Za-z]+[a-z_ ][A-Z]")
+_UNSURE_ROLES = (
+    *("no title", "statistic", "expression level", "summary", "proteomics"),
+    *("statistic or sample", "test or sample", "average"),
+)
+_SURE_ROLES = [role for role in _TITLES if role not in _UNSURE_ROLES]
 
 
 def plain(title: str) -> str:
     """Reduce a title to its letters and digits, in lower case."""
-    return _PUNCTUATION.sub("", title.casefold())
+    return _PUNCTUATION.sub("", _PERSEUS_TYPE.sub("", title).casefold())
+
+
+def words(title: str) -> list[str]:
+    """Split a title at its punctuation, its capitals and its numbers, in lower case."""
+    return [word.casefold() for word in _WORD.findall(_PERSEUS_TYPE.sub("", title))]
+
+
+def mentions(title: str, *roles: str) -> bool:
+    """Tell whether a title has a known one among its words, as `padj_KO_vs_WT` has."""
+    own, pattern = words(title), _pattern(*roles)
+    runs = (own[at : at + n + 1] for at in range(len(own)) for n in range(_LONGEST_TITLE))
+    parts = (part for part in map("".join, runs) if len(part) > 1)
+    return has_role(title, *roles) or any(map(pattern.fullmatch, parts))
+
+
+def split_measure(title: str) -> tuple[int, str]:
+    """Give the place of a column's measure among the `MEASURES`, and the rest of its title."""
+    if not _MAY_BE_MEASURE.search(title.casefold()):
+        return BARE, title
+    spaced, found = " ".join(words(title)), []
+    for at, (_, measure) in enumerate(MEASURES):
+        rest, count = re.subn(f"^(?:{measure})(?: |$)| (?:{measure})$", "", spaced, count=1)
+        if measure and count:
+            found.append((at, rest))
+    return min(found, key=lambda pair: len(pair[1]), default=(BARE, title))
 
 
 def preference(title: str, role: str) -> int | None:
@@ -130,8 +181,26 @@ def has_role(title: str, *roles: str) -> bool:
 
 
 def is_title(cell: str) -> bool:
-    """Tell whether a cell is a known title, and could not as well be a gene, as TF and Max are."""
+    """Tell whether a cell is a known title, other than the likes of TF and Max."""
     return (len(plain(cell)) > 2 or plain(cell) == "id") and has_role(cell, *_SURE_ROLES)
+
+
+def may_be_gene(cell: str) -> bool:
+    """Tell whether a cell is spelled as genes are, so that being a known title proves nothing."""
+    return _LIKE_A_GENE.fullmatch(cell) is not None and plain(cell) not in ("id", "orf")
+
+
+def is_sure_title(cell: str) -> bool:
+    """Tell whether a cell is a known title, and could not as well be a gene."""
+    return not may_be_gene(cell) and is_title(cell)
+
+
+def are_placeholders(titles: Sequence[str]) -> bool:
+    """Recognise the titles that R and pandas give to columns that have none, as V1 and V2."""
+    stem = re.fullmatch(r"(|V|X|X\.|(?i:col|column|field)[ _]?)([01])", titles[0])
+    return stem is not None and all(
+        title == f"{stem[1]}{at}" for at, title in enumerate(titles, int(stem[2]))
+    )
 
 
 @cache

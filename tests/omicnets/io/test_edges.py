@@ -112,3 +112,33 @@ def test_whatever_is_exported_is_read_back(tmp_path, suffix, targets):
         for each in (network, Network.load(path))
     )
     pd.testing.assert_frame_equal(found, given)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CRX\tRHO\nCRX\tNRL\n",
+        "CRX\tRHO\t0.9\nCRX\tNRL\t0.5\n",
+        "CRX\tNRL\nRHO\tPIP\nNRL\tCRX\n",
+        "RHO\tPIP\nCRX\tNRL\n",
+        "rho\tproB\nsigN\trho\n",
+        "run\tmor\nuri\teve\n",
+        "TF\tID2\nMYC\tMAX\n",
+        "Gene1\tGene2\t1\nSox2\tNanog\t1\n",
+        "Gene1\tGene2\nGene3\tGene4\n",
+        "Gene3\tGene4\nGene1\tGene2\nGene5\tGene6\n",
+        "GeneA\tGeneB\nGeneC\tGeneD\n",
+        "V1\tV2\nV2\tV3\n",
+        "0\t1\n1\t2\n",
+    ],
+)
+def test_a_first_edge_that_is_spelled_like_titles_is_kept(tmp_path, text):
+    edges = {tuple(line.split("\t")[:2]) for line in text.splitlines()}
+    assert {edge[:2] for edge in load(tmp_path, text)} == edges
+
+
+@pytest.mark.parametrize(
+    "header", ["Gene1,Gene2", "TF,TG", "V1,V2", "X1,X2", "Ensembl_A,Ensembl_B", "0,1", "ID1,ID2"]
+)
+def test_a_header_is_no_edge(tmp_path, header):
+    assert load(tmp_path, f"{header}\nA,B\nB,C\n") == PLAIN

@@ -224,3 +224,202 @@ def test_a_workbook_gives_its_visible_table_wherever_that_starts(tmp_path):
         book.book["old"].sheet_state, book.book.active = "hidden", 1
         book.book["data"]["XFD1048576"].font = openpyxl.styles.Font(bold=True)
     pd.testing.assert_frame_equal(read_matrix(path), COUNTS, check_dtype=False)
+
+
+SHEET = pd.DataFrame({"sample": SAMPLES, "time": range(5)})
+LEVELS = COUNTS / 64
+
+
+def measures(**formats):
+    """Give each format its columns, of which only those of `wanted` hold the counts."""
+    parts = [
+        (COUNTS if key == "wanted" else COUNTS * 3 + 0.5).rename(columns=form.format)
+        for key, form in formats.items()
+    ]
+    return pd.concat(parts, axis=1)
+
+
+@pytest.mark.parametrize("first", ["RHO", "BID", "TIMELESS", "Citric acid", "GeneC"])
+def test_a_first_feature_that_is_spelled_like_a_title_is_kept(tmp_path, first):
+    found = read(tmp_path, LEVELS.rename(index={"Sox2": first}).to_csv(header=False))
+    assert list(found.index) == [first, *GENES[1:]]
+
+
+@pytest.mark.parametrize("title", ["Geneid", "gene", "whatever"])
+def test_a_sorted_or_filtered_frame_is_named_by_its_column(title):
+    frame = COUNTS.reset_index(names=title).sort_values("a1").drop(index=2)
+    assert load_matrix(frame, "expression").columns == list(frame[title])
+
+
+def test_an_index_of_entrez_ids_names_the_rows():
+    frame = COUNTS.set_axis(ENTREZ)
+    frame.insert(0, "description", GENES)
+    assert load_matrix(frame, "expression").columns == list(map(str, ENTREZ))
+
+
+@pytest.mark.parametrize(
+    ("title", "values"),
+    [*((title, LEVELS) for title in ["run", "Protein", "Cells", "uri"]), ("run", COUNTS)],
+)
+def test_a_feature_may_be_called_as_ids_are(tmp_path, title, values):
+    frame = values.T.rename(columns={"Sox2": title})
+    frame.insert(0, "time", range(5))
+    for index in (True, False):
+        frame.to_csv(tmp_path / "course.csv", index=index)
+        assert title in load_time_course(tmp_path / "course.csv").genes
+    assert title in load_time_course(frame.reset_index(drop=True)).genes
+
+
+def test_the_numbers_of_runs_and_samples_are_no_features():
+    frame = COUNTS.T.assign(time=range(5), run=[1, 1, 2, 2, 3]).set_axis([1.1, 1.2, 2.1, 2.2, 3.1])
+    assert set(load_time_course(frame.reset_index(names="sample")).genes) == set(GENES)
+
+
+SEVERAL_MEASURES = {
+    "MaxQuant": measures(a="Intensity {}", b="iBAQ {}", wanted="LFQ intensity {}"),
+    "FragPipe": measures(a="{} Spectral Count", b="{} Intensity", wanted="{} MaxLFQ Intensity"),
+    "TPM": measures(wanted="{}_count", a="{}_TPM"),
+    "tximport": measures(a="abundance.{}", wanted="counts.{}", b="length.{}"),
+    "raw": measures(a="{}_norm_counts", wanted="{}_raw_counts"),
+    "raw first": measures(a="norm.{}", wanted="raw.{}"),
+    "bare": measures(wanted="{}", a="{}_normalized", b="{}_TPM"),
+}
+
+
+@pytest.mark.parametrize("tool", SEVERAL_MEASURES)
+def test_one_of_several_measures_is_read_with_or_without_a_sheet(tmp_path, tool):
+    text = table({"gene": GENES}, values=SEVERAL_MEASURES[tool])
+    np.testing.assert_array_equal(read(tmp_path, text), COUNTS)
+    found, plain = (load_time_course(data, obs=SHEET) for data in (tmp_path / "matrix.txt", COUNTS))
+    np.testing.assert_array_equal(found.values, plain.values)
+
+
+def test_a_sheet_may_name_the_measure_that_it_wants():
+    sheet = SHEET.assign(sample=SHEET["sample"] + "_TPM")
+    found = load_time_course(SEVERAL_MEASURES["TPM"], obs=sheet)
+    assert set(found.samples) == set(sheet["sample"])
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        "Pvalb_1 Pvalb_2 Sst_1 Sst_2 Vip_1",
+        "REH SEM NALM6 RS411 KOPN8",
+        "Median_nerve_1 Median_nerve_2 Ulnar_nerve_1 Ulnar_nerve_2 Skin_1",
+        "RT cold GC heat PBS",
+        "Intensity_high_1 Intensity_high_2 Intensity_low_1 Rest_1 Rest_2",
+        "Intensity_high_1 Intensity_high_2 Intensity_low_1 Intensity_low_2 Rest",
+        "Norm_1 Norm_2 Norm_3 Tumor_1 Tumor_2",
+        "A B F T Z",
+    ],
+)
+def test_samples_may_be_called_as_statistics_and_measures_are(tmp_path, titles):
+    frame = COUNTS.mask(COUNTS < 40, 0).set_axis(titles.split(), axis=1)
+    found = read(tmp_path, table({"gene": GENES}, values=frame))
+    pd.testing.assert_frame_equal(found, frame, check_dtype=False)
+
+
+T = [-3.5, 2.25, 8.5, -0.25, 1.5]
+STATISTICS = {
+    "limma": {"logFC": 1.5, "AveExpr": 7.5, "t": T, "P.Value": 0.1, "adj.P.Val": 0.2, "B": T},
+    "edgeR": {"logFC": 1.5, "logCPM": 7.5, "F": np.abs(T), "PValue": 0.1, "FDR": 0.2},
+    "spread": {"SD": LEVELS.std(axis=1), "SEM": LEVELS.sem(axis=1), "GC": [0.4, 0.5] * 2 + [0.6]},
+    "means": {"mean_a": LEVELS[["a1", "a2"]].mean(axis=1), "pval_BvsA": 0.5},
+}
+
+
+@pytest.mark.parametrize("tool", STATISTICS)
+def test_statistics_beside_the_samples_are_set_aside(tmp_path, tool):
+    assert list(read(tmp_path, table({"gene": GENES}, STATISTICS[tool], LEVELS))) == SAMPLES
+
+
+def test_what_is_called_an_average_and_is_none_is_asked_about(tmp_path):
+    text = table({"gene": GENES}, {"Median_nerve": LEVELS["a1"].to_numpy()[::-1] + 1}, LEVELS)
+    with pytest.raises(InputError, match="--column 'sample=Median_nerve'"):
+        read(tmp_path, text)
+    assert list(read(tmp_path, text, "sample=Median_nerve")) == [*SAMPLES, "Median_nerve"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "others"),
+    [
+        (
+            "Intensity L a,Intensity H a,Intensity L b,Intensity H b",
+            "Intensity,Intensity L,Intensity H,Intensity a,Intensity b,Ratio H/L a,Ratio H/L b",
+        ),
+        ("Intensity L,Intensity M,Intensity H", "Intensity,Ratio H/L,Ratio H/L count,Score"),
+        ("Intensity A,Intensity B,Intensity H,Intensity L", "Intensity,Peptides A,Peptides H"),
+        ("Intensity H_1,Intensity L_1,Intensity C_1", "Intensity"),
+        (
+            "Reporter intensity 1,Reporter intensity 2",
+            "Reporter intensity count 1,Reporter intensity count 2,Intensity",
+        ),
+        (
+            "Reporter intensity corrected 1 1,Reporter intensity corrected 2 1",
+            "Reporter intensity corrected 1,Reporter intensity corrected 2,Reporter intensity 1 1",
+        ),
+        ("a1,a2,b1", "Sequence coverage [%],Unique + razor sequence coverage [%]"),
+        ("a1,a2,b1", "N: Peptides,N: Difference a1_b1"),
+    ],
+    ids=["SILAC", "one SILAC", "H and L", "H_1", "TMT", "TMT sets", "Perseus", "Perseus's types"],
+)
+def test_the_variants_of_maxquant_and_perseus(tmp_path, wanted, others):
+    values = pd.DataFrame(dict.fromkeys(f"{others},{wanted}".split(","), COUNTS["a1"]))
+    names = {"T: Protein IDs": [f"P1234{n}" for n in range(5)], "T: Gene names": GENES}
+    found = read(
+        tmp_path, table({}, names, values) if "N: " in others else table(names, {}, values)
+    )
+    assert (list(found.index), list(found)) == (GENES, wanted.split(","))
+
+
+def test_perseus_declares_its_annotations(tmp_path):
+    text = table({}, {"Difference 1": ENTREZ, "Gene names": GENES})
+    assert list(read(tmp_path, text.replace("\n", "\n#!{Type}E\tE\tE\tE\tE\tN\tT\n", 1))) == SAMPLES
+
+
+def test_a_sheet_of_silac_experiments_gets_their_ratios():
+    frame = measures(
+        a="Ratio H/L {}", wanted="Ratio H/L normalized {}", b="Intensity L {}", c="Intensity H {}"
+    )
+    found, plain = (load_time_course(data, obs=SHEET) for data in (frame, COUNTS))
+    np.testing.assert_array_equal(found.values, plain.values)
+
+
+@pytest.mark.parametrize("sep", [",", "\t"])
+def test_a_lipid_keeps_its_semicolon(tmp_path, sep):
+    lipids = ["Cer 34:1;O2", "Cer 34:1;O3", "SM 18:1;2O/16:0", "PC 34:1", "ST 27:1;O"]
+    found = read(tmp_path, table({"Metabolite name": lipids, "id": range(5)}, sep=sep))
+    assert list(found.index) == lipids
+
+
+def test_a_first_row_of_remarks_is_a_feature(tmp_path):
+    text = "name,a,b,c\nX,{0},{0},8\nY,1,2,3\nZ,4,5,6\n"
+    assert read(tmp_path, text.format("not det.")).loc["X"].tolist() == [4, 4, 8]
+    assert read(tmp_path, text.format("BLQ")).loc["X"].tolist() == [4, 4, 8]
+    with pytest.raises(InputError, match="line 2, column 'a': 'failed'"):
+        read(tmp_path, text.format("failed"))
+
+
+def test_a_row_of_calls_is_no_total(tmp_path):
+    text = "gene,a,b,c\nV,1,0,0\nW,0,1,0\nX,0,0,0\nY,0,0,0\nZ,1,1,0\n"
+    assert list(read(tmp_path, text).index) == list("VWXYZ")
+
+
+def test_between_commas_a_point_is_the_decimal_mark(tmp_path):
+    found = read(tmp_path, "gene,a,b\nX,1.125,2.250\nY,12,3.500\n")
+    np.testing.assert_array_equal(found, [[1.125, 2.25], [12, 3.5]])
+
+
+def test_cbioportals_download_has_a_row_for_each_sample(tmp_path):
+    text = "STUDY_ID\tSAMPLE_ID\tX\tY\nbrca\tp1\t1.5\tNP\nbrca\tp2\t2\tNP\nbrca\tp3\tNP\t4\n"
+    found = read(tmp_path, text)
+    assert (list(found.index), list(found)) == (["X", "Y"], ["p1", "p2", "p3"])
+    np.testing.assert_array_equal(found, [[1.5, 2, np.nan], [np.nan, np.nan, 4]])
+
+
+@pytest.mark.parametrize(
+    "form", ["{}.genes.results", "star/{}/Aligned.sortedByCoord.out.bam", "{}/quant.sf"]
+)
+def test_a_sheet_knows_its_samples_by_their_files(form):
+    found = load_time_course(COUNTS.rename(columns=form.format), obs=SHEET)
+    assert list(found.samples) == list(map(form.format, SAMPLES))

@@ -83,3 +83,16 @@ def test_a_quote_in_a_gene_set_swallows_no_other(tmp_path):
     (path := tmp_path / "sets.gmt").write_text('one\t"5 prime\tA\tB\ntwo\tend"\tC\nthree\t\tD\n')
     found = {each.name: set(each.genes) for each in read_gene_sets(path)}
     assert found == {"one": {"A", "B"}, "two": {"C"}, "three": {"D"}}
+
+
+@pytest.mark.parametrize(
+    ("text", "weights"),
+    [
+        ("TP53,RHO,MYC\n", {"TP53": 1, "RHO": 1, "MYC": 1}),
+        ("RHO\t2.5\nMYC\t-1\n", {"RHO": 2.5, "MYC": -1}),
+        ("BID\t2.5\nMYC\t-1\n", {"BID": 2.5, "MYC": -1}),
+    ],
+)
+def test_a_first_gene_that_is_spelled_like_a_title_is_kept(tmp_path, text, weights):
+    (tmp_path / "genes.txt").write_text(text)
+    assert read_signature(tmp_path / "genes.txt", [*KNOWN, "RHO", "BID"]).to_dict() == weights
