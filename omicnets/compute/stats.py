@@ -35,9 +35,10 @@ def principal_components(values: np.ndarray, most: int) -> np.ndarray:
 
 
 def false_discovery_rates(p_values: np.ndarray) -> np.ndarray:
-    """Adjust p-values as Benjamini and Hochberg do. scipy.stats would take a second to import."""
-    levels, level, counts = np.unique(p_values, return_inverse=True, return_counts=True)
-    return np.minimum.accumulate((levels * len(p_values) / counts.cumsum())[::-1])[::-1][level]
+    """Adjust p-values by Benjamini and Hochberg's method."""
+    from scipy.stats import false_discovery_control  # slow to import
+
+    return false_discovery_control(np.clip(p_values, 0, 1))  # a user's table may overshoot
 
 
 def significant(values: np.ndarray, digits: int) -> np.ndarray:
