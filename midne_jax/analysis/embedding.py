@@ -58,10 +58,13 @@ def embed(
     epochs = require_whole_number("--epochs", epochs, least=1)
     random = np.random.default_rng(require_seed(seed))
     vectors = jnp.asarray(random.standard_normal((nodes, dimensions), np.float32) / dimensions**0.5)
-    state, contexts = optax.scale_by_adam().init(vectors), jax.device_put(contexts)
-    rates = _RATE / dimensions**0.5 * np.cos(np.linspace(0, np.pi / 2, epochs, endpoint=False)) ** 2
+    peak = _RATE / dimensions**0.5
+    state, contexts = optax.adam(peak).init(vectors), jax.device_put(contexts)
+    # The rate is an argument of the kernel, so that another number of epochs reuses its program.
+    with jax.enable_x64(True):
+        rates = np.asarray(optax.cosine_decay_schedule(peak, epochs)(np.arange(float(epochs))))
     with keep_notes(quiet=quiet):
-        for rate in counting("Embedding", rates.astype(np.float32)):
+        for rate in counting("Embedding", list(rates.astype(np.float32))):
             # Stratified draws cover a node's neighbours more evenly than independent ones.
             draws = (np.arange(_POSITIVES)[:, None] + random.random(nodes)) / _POSITIVES
             candidates = random.choice(nodes, min(_CANDIDATES, nodes), replace=False)
@@ -147,6 +150,6 @@ def _epoch(
     candidates: jax.Array,
     rate: jax.Array,
 ) -> tuple[jax.Array, Any]:
-    slope = jax.grad(loss)(vectors, contexts, draws, candidates)
-    direction, state = optax.scale_by_adam().update(slope, state)
-    return vectors - rate * direction, state
+    gradient = jax.grad(loss)(vectors, contexts, draws, candidates)
+    updates, state = optax.adam(rate).update(gradient, state)
+    return optax.apply_updates(vectors, updates), state
