@@ -183,7 +183,7 @@ def _opened(
     folder: Path, out: Path | None, force: bool, quiet: bool, *inputs: object
 ) -> Iterator["midne_jax.Study"]:
     with jax_command():
-        from midne_jax.workflow.folder import STEP_FILES
+        from midne_jax.workflow.steps import STEP_FILES
         from omicnets.runs.inputs import require_new_file
 
         study = midne_jax.Study(folder, quiet=quiet)

@@ -15,11 +15,10 @@ from midne_jax.random_walk.result import Walk
 from midne_jax.random_walk.solver import Walker
 from omicnets.compute.stats import false_discovery_rates, significant
 from omicnets.errors import InputError, require_seed, require_whole_number
-from omicnets.io.edges import is_edge_list
 from omicnets.io.name_lists import read_signature
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.names import match_names
-from omicnets.network.table import EDGES_FILE, Network, NetworkSource
+from omicnets.network.table import EDGES_FILE, Network, NetworkSource, is_network
 from omicnets.runs.notes import counted, keep_notes, note
 from omicnets.runs.records import finished_run
 
@@ -103,7 +102,7 @@ def _read_set(
     genes: Any, known: list[str], source: str | None, threshold: float | None
 ) -> pd.Series:
     genes = Network.file_of(genes)
-    if is_edge_list(genes) or isinstance(getattr(genes, "network", genes), Network):
+    if is_network(genes):
         network = Network.of(genes)
         if threshold is None and "fdr" not in network.edges and _is_from_pgrn(genes, network):
             raise InputError(

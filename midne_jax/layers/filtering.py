@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 
 from omicnets.errors import InputError
-from omicnets.io.edges import EdgeList
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
-from omicnets.network.table import Network
+from omicnets.network.table import open_edge_list
 
 
 def filter_edges(
@@ -23,7 +22,7 @@ def filter_edges(
     The result has `source`, `target` and `weight`, and the other columns that a walk reads.
     """
     with assigning(column):
-        given = EdgeList(Network.file_of(layer), "layer", prefer="weight")
+        given = open_edge_list(layer, "layer", prefer="weight")
     edges, weights = given.pairs(), given.strengths()
     edges["weight"] = 1.0 if weights is None else weights
     for name in ("p_value", "share", "score"):

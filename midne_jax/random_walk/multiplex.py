@@ -1,6 +1,5 @@
 """Layers of genes, and the drugs that join them, read and matched by name."""
 
-import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +10,9 @@ from scipy import sparse
 
 from midne_jax.random_walk.drug_targets import read_drug_targets
 from omicnets.errors import InputError, listing
-from omicnets.io.edges import EdgeList
 from omicnets.io.tables import TableSource
 from omicnets.names import match_name, pair_names, warn_of_dates, with_near_matches
-from omicnets.network.table import Network, NetworkSource
+from omicnets.network.table import NetworkSource, open_edge_list
 from omicnets.runs.notes import counted, note, warn
 
 _BEST_REGULATORS = 5
@@ -119,9 +117,7 @@ def read_multiplex(
 
 def _read_edges(source: NetworkSource, role: str, directed: bool) -> _Edges:
     """Read an edge list. A weight counts by its size; self-loops and weights of 0 are dropped."""
-    if not isinstance(source, str | os.PathLike | pd.DataFrame):
-        source = Network.of(source).edges
-    given = EdgeList(Network.file_of(source), role, prefer="weight")
+    given = open_edge_list(source, role, prefer="weight")
     are_shares = None not in map(given.table.find, ("share", "p_value")) and not given.is_assigned
     edges, weights = given.pairs(), given.values("share") if are_shares else given.strengths()
     edges["weight"] = 1.0 if weights is None else weights

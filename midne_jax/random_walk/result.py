@@ -15,8 +15,9 @@ from midne_jax.random_walk.multiplex import Multiplex
 from midne_jax.random_walk.solver import Walker
 from omicnets.compute.stats import significant
 from omicnets.errors import InputError, require_whole_number
-from omicnets.io.files import PathLike, reading
+from omicnets.io.files import PathLike
 from omicnets.io.results import write_table
+from omicnets.runs.arrays import open_arrays, write_arrays
 from omicnets.runs.records import read_record
 from omicnets.runs.summary import render_summary
 
@@ -106,17 +107,18 @@ class Walk:
         write_table(folder / SCORES, self.scores)
         kept = {"seeds": self.seeds, "best": self.best, "best_scores": self.best_scores}
         steps = np.array(json.dumps(asdict(self.steps)))
-        np.savez(folder / WALK, allow_pickle=False, steps=steps, **kept, **self.multiplex.arrays())
+        write_arrays(folder / WALK, {"steps": steps} | kept | self.multiplex.arrays())
 
     @classmethod
     def load(cls, folder: PathLike) -> "Walk":
         """Open the folder of a walk."""
         record = read_walk_record(folder)
-        with reading(Path(folder, WALK)), np.load(Path(folder, WALK)) as arrays:
+        with open_arrays(Path(folder, WALK)) as arrays:
             steps = json.loads(str(arrays["steps"]))
-            kept = (arrays[name] for name in ("seeds", "best", "best_scores"))
+            seeds, best, scores = (arrays[name] for name in ("seeds", "best", "best_scores"))
             multiplex = Multiplex.from_arrays(arrays)
-            return cls(multiplex, Steps(**steps | {"tau": tuple(steps["tau"])}), *kept, record)  # type: ignore[call-arg]
+            steps = Steps(**steps | {"tau": tuple(steps["tau"])})
+        return cls(multiplex, steps, seeds, best, scores, record)
 
     def __repr__(self) -> str:
         """Show the size."""

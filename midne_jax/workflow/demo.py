@@ -111,8 +111,7 @@ def write_demo(out: PathLike, *, seed: int = 0, force: bool = False) -> Path:
         fingerprint=fingerprint(int(seed)),
         force=force,
         marks={"data": names},
-    )
-    folder.check()
+    ).checked()
     with folder.write({"method": "midne demo", "seed": int(seed)}) as staged:
         for name, table in tables.items():
             write_table(staged / name, table)

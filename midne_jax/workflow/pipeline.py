@@ -6,9 +6,9 @@ from typing import Any
 
 from midne_jax.layers.inference import layer
 from midne_jax.random_walk.result import WALK
-from midne_jax.workflow.folder import STEP_FILES
-from midne_jax.workflow.project_file import STEPS, Project, read_project
+from midne_jax.workflow.project_file import Project, read_project
 from midne_jax.workflow.stages import Stage, Stages
+from midne_jax.workflow.steps import STEP_FILES, STEPS, basis_of
 from midne_jax.workflow.study import Study
 from midne_jax.workflow.walk import walk
 from omicnets.errors import InputError
@@ -67,7 +67,7 @@ def _stages_of(plan: Project) -> tuple[list[Stage], Stage, list[Stage]]:
     in_order = list((files | plan.walk.get("layer", {})).items())  # which matters to tau
     steps = []
     for command, options in plan.steps.items():
-        basis = _basis(command, options, plan)
+        basis = _basis(command, plan)
         source: Path = plan.out / STEP_FILES.get(basis, WALK)
         more = {"source": source} | ({"on": basis} if command in ("project", "cluster") else {})
         steps.append(Stage(command, options | more, plan.out / STEP_FILES[STEPS[command]]))
@@ -75,7 +75,7 @@ def _stages_of(plan: Project) -> tuple[list[Stage], Stage, list[Stage]]:
 
 
 def _step(study: Study, stage: Stage, plan: Project) -> partial[Any]:
-    basis = _basis(stage.name, plan.steps[stage.name], plan)
+    basis = _basis(stage.name, plan)
     if basis != "walk" and not study.has(basis):
         raise InputError(f"{plan.file}: [{stage.name}] needs the {basis}. Add that stage.")
     options = {name: value for name, value in stage.options.items() if name != "source"}
@@ -83,8 +83,5 @@ def _step(study: Study, stage: Stage, plan: Project) -> partial[Any]:
     return partial(getattr(study, stage.name), **options | more)
 
 
-def _basis(command: str, options: dict[str, Any], plan: Project) -> str:
-    """Name the result that a step starts from."""
-    if command in ("project", "cluster"):
-        return options.get("on") or ("embedding" if "embed" in plan.steps else "walk")
-    return "clusters" if command == "enrich" and "genes" not in options else "walk"
+def _basis(command: str, plan: Project) -> str:
+    return basis_of(STEPS[command], plan.steps[command], has_embedding="embed" in plan.steps)

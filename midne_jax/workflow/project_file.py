@@ -14,20 +14,13 @@ from midne_jax.analysis.embedding import embed
 from midne_jax.analysis.enrichment import enrich
 from midne_jax.analysis.projection import project
 from midne_jax.layers.inference import layer
+from midne_jax.workflow.steps import STEPS
 from midne_jax.workflow.walk import walk
 from omicnets.errors import InputError, listing, require_seed
 from omicnets.io.files import PathLike, open_text, reading
 from omicnets.names import with_near_matches
 from omicnets.network.table import Network
 
-# The commands after the walk, in their order, and the result of each.
-STEPS = {
-    "embed": "embedding",
-    "project": "projection",
-    "cluster": "clusters",
-    "enrich": "enrichment",
-    "drugs": "drugs",
-}
 _SET_BY_THE_RUN = {"out", "force", "quiet", "layers", "walk", "source", "groups", "background"}
 
 

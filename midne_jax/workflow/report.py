@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from omicnets.errors import listing
-from omicnets.report.page import Section, render_page
+from omicnets.report.page import Section, input_names, render_page
 from omicnets.runs.notes import Note, counted
 
 SHOWN_STEPS = ("projection", "clusters", "enrichment", "drugs")
@@ -133,8 +133,7 @@ def _drug_section(drugs: pd.DataFrame, step: dict[str, Any]) -> Section:
 def _details(record: dict[str, Any]) -> dict[str, str]:
     settings, times = record["settings"], record["times"]
     details = {
-        "Inputs": ", ".join(file["name"] for file in record["inputs"].values())
-        or "given in Python",
+        "Inputs": input_names(record),
         "Walk": f"{'weighted' if settings['weighted'] else 'unweighted'}, "
         f"r = {settings['restart']:g}, "
         f"δ = {settings['delta']:g}, λ = {settings['lambda']:g}, {settings['coupling']} coupling, "

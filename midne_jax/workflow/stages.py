@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from midne_jax.random_walk.result import SCORES
-from midne_jax.workflow.folder import MATRIX, MATRIX_NODES, REPORT, resting_on
-from midne_jax.workflow.project_file import STEPS, Project
+from midne_jax.workflow.folder import walk_files
+from midne_jax.workflow.project_file import Project
+from midne_jax.workflow.steps import STEPS, dependants
 from omicnets.errors import InputError, listing
 from omicnets.io.results import as_json, write_text
 from omicnets.runs import records
@@ -40,7 +40,8 @@ class Stages:
         # A relative path, so that a project can be moved together with its results.
         owner = Path(os.path.relpath(plan.file.resolve(), self.folder.resolve())).as_posix()
         names = [stage.file.relative_to(self.folder).as_posix() for stage in stages]
-        names += [SCORES, REPORT, RECORD, *[MATRIX, MATRIX_NODES] * plan.walk.get("matrix", False)]
+        names += [*walk_files(matrix=plan.walk.get("matrix", False)), RECORD]
+        names = list(dict.fromkeys(names))
         require_no_input([self.folder / name for name in names], plan.inputs)
         layers = [file for file in records.project_layers(self.folder) if file.exists()]
         self.is_taken_over = bool(held or layers) and not self._is_of(owner, held)
@@ -84,7 +85,7 @@ class Stages:
         """Refuse a stage that would delete a step which the project does not make again."""
         steps = records.finished_run(self.folder).get("steps", {})
         own = {STEPS.get(name) for name in [*self.done, *(each.name for each in self.stages)]}
-        lost = resting_on(steps, [STEPS.get(stage.name, stage.name)])
+        lost = dependants(steps, [STEPS.get(stage.name, stage.name)])
         if not self.force and (by_hand := [step for step in lost if step not in own]):
             raise InputError(
                 f"[{stage.name}] must be done again, which would remove what was added to "

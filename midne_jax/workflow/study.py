@@ -17,25 +17,21 @@ from midne_jax.analysis.enrichment import enrich
 from midne_jax.analysis.projection import project
 from midne_jax.options import DIMENSIONS, EPOCHS, Points
 from midne_jax.random_walk.result import Walk, read_walk_record
-from midne_jax.workflow.folder import REPORT, STEP_FILES, resting_on
+from midne_jax.workflow.folder import REPORT
 from midne_jax.workflow.report import SHOWN_STEPS, render_report
+from midne_jax.workflow.steps import COMMANDS, STEP_FILES, basis_of, dependants
 from omicnets.errors import InputError, listing, require_choice
 from omicnets.io.files import PathLike, reading
 from omicnets.io.name_lists import select_names
 from omicnets.io.results import write_table, write_text
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.network.table import Network
+from omicnets.runs.arrays import open_arrays, write_arrays
 from omicnets.runs.folder import ResultFolder
 from omicnets.runs.inputs import describe_inputs
 from omicnets.runs.locks import locked
 from omicnets.runs.notes import keep_notes, note
 
-_COMMANDS = {
-    "embedding": "embed",
-    "projection": "project",
-    "clusters": "cluster",
-    "enrichment": "enrich",
-}
 _TEXT = dict.fromkeys(["node", "drug", "term", "id", "library", "genes", "targets"], str)
 
 
@@ -63,12 +59,13 @@ class Study:
         """Read the `embedding`, `projection`, `clusters`, `enrichment` or `drugs`."""
         require_choice("The step", step, tuple(STEP_FILES))
         if not self.has(step):
-            command = _COMMANDS.get(step, step)
+            command = COMMANDS[step]
             raise InputError(f"{self.folder} has no {step} yet. Run midne {command} on it first.")
-        with reading(path := self.folder / STEP_FILES[step]):
-            if step == "embedding":
-                with np.load(path) as arrays:
-                    return pd.DataFrame(arrays["vectors"], pd.Index(arrays["nodes"], name="node"))
+        path = self.folder / STEP_FILES[step]
+        if step == "embedding":
+            with open_arrays(path) as arrays:
+                return pd.DataFrame(arrays["vectors"], pd.Index(arrays["nodes"], name="node"))
+        with reading(path):
             table = pd.read_csv(
                 path, sep="\t", dtype=_TEXT, keep_default_na=False, na_values={"p_value": [""]}
             )
@@ -98,7 +95,7 @@ class Study:
     def project(self, *, on: Points | None = None, **options: Any) -> pd.DataFrame:
         """Map the nodes, by default `on` the embedding if there is one, or else on the walk."""
         require_choice("--on", on, get_args(Points)[:2])
-        basis, points = self._points(on)
+        points = self._points(basis := self._basis("projection", on=on))
         return self._step(
             "projection",
             basis,
@@ -109,7 +106,7 @@ class Study:
     def cluster(self, *, on: Points | None = None, **options: Any) -> pd.DataFrame:
         """Cluster the nodes, by default `on` the embedding if there is one, or else on the walk."""
         require_choice("--on", on, get_args(Points))
-        basis, points = self._points(on)
+        points = self._points(basis := self._basis("clusters", on=on))
         return self._step(
             "clusters",
             basis,
@@ -135,8 +132,8 @@ class Study:
             table.attrs |= {} if listed is None else {"genes": listed}
             return table
 
-        on = "clusters" if genes is None else "walk"
-        return self._step("enrichment", on, options | {"genes": genes}, compute)
+        basis = self._basis("enrichment", genes=genes)
+        return self._step("enrichment", basis, options | {"genes": genes}, compute)
 
     def drugs(self, *, genes: Any, **options: Any) -> pd.DataFrame:
         """Rank the drugs for a set of genes, as `rank_drugs` does."""
@@ -166,11 +163,13 @@ class Study:
         held = listing(["a walk", *self.record["steps"]])
         return f"{self.record['summary']} {self.folder} has {held}."
 
-    def _points(self, on: str | None) -> tuple[str, Walk | pd.DataFrame]:
-        on = on or ("embedding" if self.has("embedding") else "walk")
-        return on, self.walk if on == "walk" else self.read(on).drop(
-            columns="kind", errors="ignore"
-        )
+    def _basis(self, step: str, **options: Any) -> str:
+        return basis_of(step, options, has_embedding=self.has("embedding"))
+
+    def _points(self, basis: str) -> Walk | pd.DataFrame:
+        if basis == "walk":
+            return self.walk
+        return self.read(basis).drop(columns="kind", errors="ignore")
 
     def _with_kinds(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(kind=self.walk.multiplex.kinds)[["kind", *table]]
@@ -193,7 +192,7 @@ class Study:
         """Compute a step `on` the result of another, and store it with what it was given."""
         options = options | {n: Network.file_of(options[n]) for n in ["genes"] if n in options}
         inputs = [options.get("genes"), *np.atleast_1d(options.get("gmt", []))]
-        touched = [step, *resting_on(self.record["steps"], [step])]
+        touched = [step, *dependants(self.record["steps"], [step])]
         self._files([STEP_FILES[name] for name in touched], inputs).check()
         clock, basis = perf_counter(), self.record["steps"].get(on)
         table = compute()
@@ -216,7 +215,7 @@ class Study:
         """Replace some steps, with all that rested on them, by the entries and tables of others."""
         with locked(self.folder):
             self._refresh()
-            stale = [*old, *resting_on(self.record["steps"], old)]
+            stale = [*old, *dependants(self.record["steps"], old)]
             steps = {name: held for name, held in self.record["steps"].items() if name not in stale}
             steps |= {name: entry for name, (entry, _) in new.items()}
             touched = {*new} | ({*stale} & {*self.record["steps"]})
@@ -234,7 +233,7 @@ class Study:
 
 def _write_step(path: Path, table: pd.DataFrame) -> None:
     if path.suffix == ".npz":
-        np.savez(path, nodes=table.index.to_numpy(dtype=str), vectors=table.to_numpy())
+        write_arrays(path, {"nodes": table.index.to_numpy(dtype=str), "vectors": table.to_numpy()})
     else:
         write_table(path, table.reset_index(drop=not table.index.name))
 

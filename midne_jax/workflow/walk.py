@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
-from datetime import UTC, datetime
 from pathlib import Path
-from time import perf_counter
 from typing import IO, Any
 
 import jax
@@ -16,9 +14,8 @@ from midne_jax.options import MAX_SCORES, TOP, Aggregate, Coupling, Preset, choo
 from midne_jax.random_walk.multiplex import Multiplex, read_multiplex
 from midne_jax.random_walk.result import Walk
 from midne_jax.random_walk.solver import Walker, best_others
-from midne_jax.workflow.folder import MATRIX, MATRIX_NODES, checked_folder
+from midne_jax.workflow.folder import MATRIX, MATRIX_NODES, walk_folder
 from midne_jax.workflow.study import Study
-from omicnets.compute.devices import describe_device
 from omicnets.errors import InputError, require_whole_number
 from omicnets.io.files import PathLike
 from omicnets.io.name_lists import select_names
@@ -26,10 +23,9 @@ from omicnets.io.results import write_table
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
 from omicnets.network.table import Network, NetworkSource
-from omicnets.runs.identity import fingerprint
-from omicnets.runs.inputs import describe_inputs
 from omicnets.runs.locks import locked
 from omicnets.runs.notes import counted, keep_notes, note
+from omicnets.runs.provenance import Provenance, Stopwatch
 
 
 def walk(
@@ -98,7 +94,7 @@ def walk(
     >>> found = walk({"protein": layer(proteome, kind="protein")}, drugs=targets)  # doctest: +SKIP
     >>> found.neighbours("ERBB2")  # doctest: +SKIP
     """
-    started, clock = datetime.now(UTC), perf_counter()
+    stopwatch = Stopwatch()
     if not isinstance(layers, Mapping) or not layers:
         raise InputError("Give one or more layers, each with a name: --layer NAME=FILE.")
     steps = choose_steps(
@@ -134,32 +130,25 @@ def walk(
             "lambda": settings.pop("lambda_"),
             "drug_side": side if named_side else "network",
         }
-        identity = fingerprint(settings, seeds, *multiplex.arrays().values())
+        run = Provenance.of("midne", settings, sources, seeds, *multiplex.arrays().values())
         folder = None
         if out is not None:
-            folder = checked_folder(out, identity, sources.values(), force=force, matrix=matrix)
-        record: dict[str, Any] = {
-            "method": "midne",
-            "fingerprint": identity,
+            folder = walk_folder(out, run, force=force, matrix=matrix).checked()
+        record: dict[str, Any] = run.record() | {
+            "fingerprint": run.fingerprint,
             "summary": _summary(multiplex, len(seeds)),
-            "settings": settings,
-            "inputs": describe_inputs(sources),
             "layers": _describe_layers(multiplex),
-            "device": describe_device(),
         }
         note(record["summary"])
-        prepared, file = perf_counter(), None
+        stopwatch.lap("preparing")
+        file = None
         # The record is read only when the folder is closed, so it may still grow.
         staged = None if folder is None else writing.enter_context(folder.write(record))
         if matrix and staged is not None:
             file = writing.enter_context(_opened_matrix(staged, multiplex, seeds))
         best = _best(Walker(multiplex, steps), seeds, len(multiplex.nodes), top, file)
-        record["times"] = {
-            "started": started.isoformat(timespec="seconds"),
-            "preparing_seconds": round(prepared - clock, 2),
-            "walking_seconds": round(perf_counter() - prepared, 2),
-        }
-        record["notes"] = [asdict(entry) for entry in notes]
+        stopwatch.lap("walking")
+        record |= stopwatch.record() | {"notes": [asdict(entry) for entry in notes]}
         result = Walk(multiplex, steps, seeds, best[1], best[0], record)
         if folder is not None and staged is not None:
             result.write_into(staged)

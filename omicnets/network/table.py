@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from omicnets.errors import InputError, listing
-from omicnets.io.edges import EdgeList
+from omicnets.io.edges import EdgeList, Strength, is_edge_list
 from omicnets.io.files import PathLike
 from omicnets.io.results import as_json, write_table
 from omicnets.io.roles import ColumnRoles, assigning
@@ -81,7 +81,7 @@ class Network:
             Whether the scores matter. If not, a column of unknown numbers is merely set aside.
         """
         with assigning(column):
-            given = EdgeList(cls.file_of(source), "edges", ranked=ranked)
+            given = open_edge_list(source, "edges", ranked=ranked)
         edges = pd.DataFrame(dict(zip(_PAIR, given.ends, strict=True)))
         values, kinds = given.strengths(), given.kinds()
         is_weight = values is not None and not given.is_score
@@ -170,9 +170,14 @@ class Network:
         """Give the scores as sources by targets, with 0 where there is no edge."""
         return self.edges.pivot(index="source", columns="target", values="score").fillna(0)
 
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether the scores are probabilities. MINIE's are, and come with a Monte Carlo error."""
+        return "error" in self.edges
+
     def false_shares(self) -> np.ndarray | None:
         """Give the share of false edges to expect down to each one, if the scores tell that."""
-        if "error" in self.edges:  # then they are probabilities
+        if self.has_probabilities:
             return 1 - self.edges["score"].expanding().mean().to_numpy()
         return self.edges["fdr"].cummax().to_numpy() if "fdr" in self.edges else None
 
@@ -241,6 +246,22 @@ class HasNetwork(Protocol):
 
 
 NetworkSource: TypeAlias = Network | HasNetwork | TableSource
+
+
+def is_network(source: object) -> bool:
+    """Tell a network, a result, its folder or an edge list from anything else."""
+    if isinstance(source, str | os.PathLike | pd.DataFrame):
+        return is_edge_list(Network.file_of(source))
+    return isinstance(getattr(source, "network", source), Network)
+
+
+def open_edge_list(
+    source: NetworkSource, role: str, *, prefer: Strength = "score", ranked: bool = True
+) -> EdgeList:
+    """Open any network as an edge list, whose `is_inferred` tells whether a method wrote it."""
+    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        source = Network.of(source).edges
+    return EdgeList(Network.file_of(source), role, prefer=prefer, ranked=ranked)
 
 
 def nodes_of(edges: pd.DataFrame) -> list[str]:

@@ -46,7 +46,7 @@ def explorer(network: Network, table: pd.DataFrame, threshold: float) -> dict[st
     """Give a slider that starts here, for a table of the network's best edges in words."""
     best = network.top(len(table))
     scores, shares = best.edges["score"], best.false_shares()
-    are_probabilities = "error" in best.edges
+    are_probabilities = best.has_probabilities
     data = {
         "rows": table.to_numpy().tolist(),
         "scores": scores.tolist(),
@@ -60,6 +60,11 @@ def explorer(network: Network, table: pd.DataFrame, threshold: float) -> dict[st
         else {"min": scores.min(), "max": scores.max(), "step": "any", "value": threshold - 1e-9}
     )
     return {"data": data, "slider": slider}
+
+
+def input_names(record: Mapping[str, Any]) -> str:
+    """List the files that a run's record says it read."""
+    return ", ".join(file["name"] for file in record["inputs"].values()) or "given in Python"
 
 
 def render_page(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from omicnets import __version__
 from omicnets.errors import InputError, listing
@@ -71,6 +71,11 @@ class ResultFolder:
             if held and held["fingerprint"] != self.fingerprint and not self.force:
                 raise self._holds_another(held)
             refuse_files_in_the_way(self.path, names, held.get("files", []), force=self.force)
+
+    def checked(self) -> Self:
+        """Run `check`, and give the folder."""
+        self.check()
+        return self
 
     def _supersedes(self, held: dict[str, Any]) -> bool:
         """Tell whether this run starts afresh in the folder, or goes on from what it holds."""

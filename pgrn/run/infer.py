@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
 from pathlib import Path
-from time import perf_counter
 from typing import get_args
 
 import jax
 import numpy as np
 import pandas as pd
 
-from omicnets.compute.devices import describe_device
 from omicnets.errors import InputError, listing, require_seed
 from omicnets.io.files import PathLike
 from omicnets.io.matrices import MatrixSource
@@ -21,9 +18,8 @@ from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
 from omicnets.network.table import Network
 from omicnets.preprocess.scale import Scale
-from omicnets.runs.identity import fingerprint
-from omicnets.runs.inputs import describe_inputs, files_read
 from omicnets.runs.notes import keep_notes
+from omicnets.runs.provenance import Provenance, Stopwatch
 from omicnets.timecourse.loading import load_time_course
 from pgrn.options import (
     MAX_GENES,
@@ -37,7 +33,7 @@ from pgrn.options import (
 from pgrn.pseudotime.ordering import find_starts, order_cells, read_clusters
 from pgrn.run import checks
 from pgrn.run.networks import Builder
-from pgrn.run.result import Result, checked_folder
+from pgrn.run.result import Result, result_folder
 from pgrn.scoring import penalty
 from pgrn.scoring.scores import Scorer
 
@@ -137,7 +133,7 @@ def infer(
     >>> result = infer(adata, time="day", regulators=factors)  # doctest: +SKIP
     >>> result.network.edges.query("fdr <= 0.1")  # doctest: +SKIP
     """
-    started, clock = datetime.now(UTC), perf_counter()
+    stopwatch = Stopwatch()
     method, given = _method_or_table(pseudotime)
     options = choose_options(
         preset,
@@ -197,16 +193,16 @@ def infer(
             "condition": course.design_columns[1],
             "scale": course.scale,
         }
-        identity = fingerprint(settings, int(seed), *course.contents(), labels, known)
-        inputs, files = describe_inputs(sources), files_read(sources.values())
+        contents = int(seed), *course.contents(), labels, known
+        provenance = Provenance.of("pgrn", settings, sources, *contents)
         if out is not None:
-            checked_folder(out, identity, settings, files, force=force)
+            result_folder(out, provenance, force=force).check()
 
         ordering = order_cells(course, starts, options.method, labels, int(random.integers(2**31)))
         series = checks.usable_series(
             course, ordering, options, folds=fixed_penalty is None and known is None
         )
-        ordered = perf_counter()
+        stopwatch.lap("preparing")
         scorer, penalties = Scorer.of(course.values, count, options, fixed_penalty or 0.0), None
         if fixed_penalty is None:
             chosen, penalties = (
@@ -222,30 +218,12 @@ def infer(
             "agreement_with_time": ordering.agreement,
             "lambda": scorer.penalty,
         } | checks.diagnose(network, options)
-        record = {
-            "method": "pgrn",
-            "seed": int(seed),
-            "settings": settings,
-            "inputs": inputs,
-            "device": describe_device(),
-            "times": {
-                "started": started.isoformat(timespec="seconds"),
-                "preparing_seconds": round(ordered - clock, 2),
-                "scoring_seconds": round(perf_counter() - ordered, 2),
-            },
-            "diagnostics": diagnostics,
-        }
+        stopwatch.lap("scoring")
+        record = provenance.record() | stopwatch.record()
+        record |= {"seed": int(seed), "diagnostics": diagnostics}
+        trends = builder.trends()
         result = Result(
-            network,
-            by_stage,
-            builder.trends(),
-            penalties,
-            record,
-            notes,
-            course,
-            ordering,
-            identity,
-            files,
+            network, by_stage, trends, penalties, record, notes, course, ordering, provenance
         )
     if out is not None:
         result.save(out, force=force)

@@ -4,7 +4,14 @@ import pandas as pd
 
 from omicnets.network.table import ERROR_RATE, Network
 from omicnets.report.network_plots import plot_network
-from omicnets.report.page import EDGES_EXPLORED, Section, edge_table, explorer, render_page
+from omicnets.report.page import (
+    EDGES_EXPLORED,
+    Section,
+    edge_table,
+    explorer,
+    input_names,
+    render_page,
+)
 from omicnets.runs.notes import counted
 from pgrn import plots
 from pgrn.findings import Findings
@@ -148,8 +155,7 @@ def _details(result: Findings) -> dict[str, str]:
         for span in (settings["window"], settings["lag"])
     )
     return {
-        "Inputs": ", ".join(file["name"] for file in record["inputs"].values())
-        or "given in Python",
+        "Inputs": input_names(record),
         "Preset": settings["preset"],
         "Score": f"{settings['divergence']}, with a window of {window}, a lag of {lag} and "
         f"λ = {record['diagnostics']['lambda']:g}; {settings['signs']} signs",

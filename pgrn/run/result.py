@@ -1,15 +1,14 @@
 """What an inference gives, and its folder."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from omicnets.io.files import PathLike
 from omicnets.io.results import write_table, write_text
 from omicnets.network.table import EDGES_FILE, ERROR_RATE
 from omicnets.runs.folder import ResultFolder
 from omicnets.runs.notes import counted
+from omicnets.runs.provenance import Provenance
 from omicnets.runs.summary import render_summary
 from pgrn.findings import Findings
 
@@ -21,16 +20,13 @@ if TYPE_CHECKING:
 class Result(Findings):
     """The findings of one inference, which can be saved. `pgrn.plots` draws them."""
 
-    fingerprint: str
-    files: Sequence[Path] = ()  # the inputs, which saving must not overwrite
+    provenance: Provenance
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
         """Write the result folder, whole or not at all."""
         from pgrn.run.report import render_report  # matplotlib is slow to import
 
-        folder = checked_folder(
-            out, self.fingerprint, self.record["settings"], self.files, force=force
-        )
+        folder = result_folder(out, self.provenance, force=force).checked()
         record = self.record | {"notes": [asdict(entry) for entry in self.notes]}
         with folder.write(record) as staged:
             self.network.save(staged / EDGES_FILE)
@@ -63,17 +59,10 @@ def _stage_files(stages: int) -> list[str]:
     return [f"stage_{number + 1}.tsv" for number in range(stages)] if stages > 1 else []
 
 
-def checked_folder(
-    out: PathLike,
-    fingerprint: str,
-    settings: dict[str, Any],
-    inputs: Sequence[Path],
-    *,
-    force: bool,
-) -> ResultFolder:
-    """Refuse a folder that holds other work."""
-    names = [EDGES_FILE, "report.html", "pseudotime.tsv", *_stage_files(settings["stages"])]
-    names += ["lambda.tsv"] * (settings["lambda"] == "cv")
-    folder = ResultFolder(out, names=names, fingerprint=fingerprint, force=force, inputs=inputs)
-    folder.check()
-    return folder
+def result_folder(out: PathLike, run: Provenance, *, force: bool) -> ResultFolder:
+    """Name the files that a run writes in a folder."""
+    names = [EDGES_FILE, "report.html", "pseudotime.tsv", *_stage_files(run.settings["stages"])]
+    names += ["lambda.tsv"] * (run.settings["lambda"] == "cv")
+    return ResultFolder(
+        out, names=names, fingerprint=run.fingerprint, force=force, inputs=run.files
+    )
