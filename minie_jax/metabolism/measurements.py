@@ -83,13 +83,15 @@ def read_metabolites(
     require_unique(matrix.columns, what="metabolite", origin=matrix.origin)
     require_finite(matrix)
     times = read_times(sheet, sheet.require(time, "Correct --time."), course.time_unit).values
-    index = pd.MultiIndex.from_arrays(
-        [_conditions(sheet, course), times], names=["condition", "time"]
-    )
-    samples = pd.DataFrame(values, index, matrix.columns, dtype=float).sort_index(axis=1)
+    own = [course.shared_starts.get(name or "", name) for name in _conditions(sheet, course)]
+    conditions = pd.Series(own, dtype=object).explode()
+    rows = conditions.index.to_numpy()
+    index = pd.MultiIndex.from_arrays([list(conditions), times[rows]], names=["condition", "time"])
+    samples = pd.DataFrame(values[rows], index, matrix.columns, dtype=float).sort_index(axis=1)
     samples = samples[index.get_level_values(0).notna()]
     samples = samples.iloc[np.lexsort(samples.to_numpy().T)].sort_index(kind="stable")
-    return _usable(samples, course.time, course.conditions, matrix.origin)
+    series = [name for name in course.conditions if name not in course.shared_starts]
+    return _usable(samples, course.time, series, matrix.origin)
 
 
 def _conditions(sheet: Table, course: TimeCourse) -> list[str | None]:
@@ -100,7 +102,8 @@ def _conditions(sheet: Table, course: TimeCourse) -> list[str | None]:
     labels = read_conditions(sheet, title, "Say which condition each row is from.")
     if course.conditions == [ONLY_CONDITION] and len(set(labels)) == 1:
         return [ONLY_CONDITION] * len(sheet)
-    spelling = match_names(labels, course.conditions, what="conditions", origin=sheet.origin)
+    known = sorted({*course.conditions, *course.shared_starts})
+    spelling = match_names(labels, known, what="conditions", origin=sheet.origin)
     return [spelling.get(label) for label in labels]
 
 

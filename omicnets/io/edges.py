@@ -99,7 +99,7 @@ def is_edge_list(source: object) -> bool:
 
 
 def _edge_table(source: TableSource, role: str) -> Table:
-    if not isinstance(source, pd.DataFrame) and (read := graphs.READERS.get(format_of(source))):
+    if isinstance(source, str | os.PathLike) and (read := graphs.READERS.get(format_of(source))):
         return read(source)
     table = load_table(source, role, titled=None)
     if len(table.header) < 2:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
-from omicnets.errors import require_choice
+from omicnets.errors import InputError, require_choice
 from omicnets.io.sizes import FeatureLimit
 from omicnets.io.tables import Table
 
@@ -48,3 +48,11 @@ class Reading:
         """Check the options."""
         require_choice("--features-in", self.features_in, get_args(Axis))
         require_choice("--merge-repeats", self.merge_repeats, get_args(Merging))
+        require_text("layer", self.layer)
+        require_text("genome", self.genome)
+
+
+def require_text(keyword: str, value: object) -> None:
+    """Refuse a name that is given, but not as text."""
+    if not isinstance(value, str | None):
+        raise InputError(f"{keyword} is {value!r}. Give a name, as text.")

@@ -30,7 +30,7 @@ def select_names(
 ) -> list[str]:
     """Give the known names that a list picks. Of differential expression, the significant ones."""
     origin = str(source) if isinstance(source, str | os.PathLike) else f"The list of {role}"
-    names = _read_list(source, known, aliases, weighted=False).index
+    names = _read_list(source, known, aliases, role, weighted=False).index
     chosen = set(match_names(names, known, what=role, origin=origin, aliases=aliases).values())
     return [name for name in known if name in chosen]
 
@@ -47,17 +47,24 @@ def read_signature(
         isinstance(source, pd.Series) and source.dtype.kind in "fiu"
     ):
         source = pd.Series(source).rename_axis("gene").reset_index(name="weight")
-    return _read_list(source, known, None, weighted=True)
+    return _read_list(source, known, None, "genes", weighted=True)
 
 
 def _read_list(
-    source: NameSource, known: Sequence[str], aliases: Mapping[str, str] | None, *, weighted: bool
+    source: NameSource,
+    known: Sequence[str],
+    aliases: Mapping[str, str] | None,
+    role: str,
+    *,
+    weighted: bool,
 ) -> pd.Series:
     def matches(names: Iterable[str]) -> int:
         return len(pair_names(names, known, aliases))
 
     if isinstance(source, pd.DataFrame):
         table = load_table(source, "genes")
+    elif not isinstance(source, Iterable | os.PathLike):
+        raise InputError(f"{role} is {source!r}. Give a list of names, or the path of one.")
     elif not isinstance(source, str | os.PathLike):
         return pd.Series(1.0, [str(name).strip() for name in source])
     elif _is_table(head := read_head(source), matches):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fnmatch import fnmatchcase
+from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
@@ -34,14 +35,10 @@ _assigned: ContextVar[dict[tuple[str, str], bool] | None] = ContextVar("assigned
 @contextmanager
 def assigning(column: ColumnRoles) -> Iterator[None]:
     """Give these roles to the columns of these titles, in every table read inside the block."""
-    if not column:
+    if not (pairs := _pairs(column)):
         yield
         return
-    if isinstance(column, Mapping):
-        pairs = [(role, title) for role, given in column.items() for title in np.atleast_1d(given)]
-    else:
-        pairs = [str(text).partition("=")[::2] for text in np.atleast_1d(column)]
-    assigned = {(role.strip().casefold(), str(title).strip()): False for role, title in pairs}
+    assigned = {(role.strip().casefold(), title.strip()): False for role, title in pairs}
     for role, title in assigned:
         if not title:
             raise InputError(f"--column is {role!r}. Write it as ROLE=TITLE, such as weight=prob.")
@@ -53,6 +50,23 @@ def assigning(column: ColumnRoles) -> Iterator[None]:
         _assigned.reset(token)
     if unused := [f"{role}={title}" for (role, title), used in assigned.items() if not used]:
         raise InputError(f"--column {listing(unused)}: no table has such a column. Correct it.")
+
+
+def _pairs(column: ColumnRoles) -> list[tuple[str, str]]:
+    def each(given: object) -> list[str]:
+        is_several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+        items = list(given) if is_several else [given]  # type: ignore[call-overload]
+        if not all(isinstance(item, str | Integral) for item in items):
+            raise InputError(
+                f"column is {column!r}. Give each role a title or a list of titles, as in "
+                "column={'weight': 'stat'}."
+            )
+        return list(map(str, items))
+
+    if isinstance(column, Mapping):
+        return [(str(role), title) for role, given in column.items() for title in each(given)]
+    texts = [] if column is None else filter(None, each(column))
+    return [text.partition("=")[::2] for text in texts]
 
 
 class Roles:

@@ -1,5 +1,6 @@
 """Tables with named columns, from a file or a data frame, checked by the same code."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -194,8 +195,12 @@ def load_table(
     source: TableSource, role: str, *, index_is_id: bool = False, titled: bool | None = True
 ) -> Table:
     """Open a table. A frame's index becomes its first column, unless it only counts the rows."""
-    if not isinstance(source, pd.DataFrame):
+    if isinstance(source, str | os.PathLike):
         return Table.read(read_head(source, titled=titled))
+    if not isinstance(source, pd.DataFrame):
+        raise InputError(
+            f"{role or 'path'} is of type {type(source).__name__}. Give a path or a data frame."
+        )
     frame = source
     counts_rows = source.index.names == [None] and pd.api.types.is_integer_dtype(source.index)
     if index_is_id or not counts_rows:

@@ -67,9 +67,17 @@ _TITLES = {
     "(umap|tsne)[123] (injection|run)order studyid",
     "arm": "genotype treatment (cell)?line strain drug compound agent stim(ulus|ulation) diet "
     "perturbation knock(out|down) mutation infection disease(state|status)? dose groups?",
+    "condition": "conditions?",
+    "given to some": "treatments? drug compound agent stim(ulus|ulation) perturbation infection "
+    "knock(out|down) mutation",
+    "not an arm": "times? timepoints? days? hours? duration date batch(es)? rep(licates?)? donor "
+    "sex gender age plate well lane read clusters? celltype protocol",
     "pseudotime": ".*pseudotime.* dpt latenttime ptime",
     "not a branch": ".*weights?.* .*prob(abilit(y|ies))?s?[0-9]* .*clusters?.* state partition "
     "entropy (pc|dc|dim|component)[0-9]+",
+    "from a pseudotime": "bin(s|ned)? rank(s|ed)? quantile decile group order scaled "
+    "norm(ali[sz]ed)?",
+    "branch label": "(branch|lineage|path|segment|trajectory|fate)(id|label|name|number)?",
     # Edges
     "source": _ENDS.format(end="source", side="a", number=1)
     + " (regulator|regulatory|tf|from)s?(gene|node|name|id|symbol|values)* transcriptionfactor "
@@ -134,7 +142,8 @@ _LONGEST_TITLE = 4  # in words
 _LIKE_A_GENE = re.compile(r"[A-Za-z]{1,3}|[a-z]{3}[A-Z]|[A-Za-z]+[-_ ]?\d+|[A-Za-z]+[a-z_ ][A-Z]")
 _UNSURE_ROLES = (
     *("no title", "statistic", "expression level", "summary", "proteomics"),
-    *("statistic or sample", "test or sample", "average"),
+    *("statistic or sample", "test or sample", "average", "unit"),
+    *("not an arm", "from a pseudotime"),
 )
 _SURE_ROLES = [role for role in _TITLES if role not in _UNSURE_ROLES]
 

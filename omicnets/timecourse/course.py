@@ -33,6 +33,8 @@ class TimeCourse:
     # If asked for: the means of the genes that are not modelled, by condition and time.
     other_genes: pd.DataFrame = field(default_factory=pd.DataFrame)
     aliases: dict[str, str] = field(default_factory=dict)  # from the genes' ids to their names
+    # From an untreated condition of one time to the conditions that it is the start of.
+    shared_starts: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def conditions(self) -> list[str]:

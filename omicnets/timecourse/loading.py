@@ -9,7 +9,7 @@ import pandas as pd
 
 from omicnets.errors import InputError, listing, require_choice
 from omicnets.io.matrices import MatrixSource, load_matrix, require_finite
-from omicnets.io.matrix import Axis, Matrix, Merging, Reading
+from omicnets.io.matrix import Axis, Matrix, Merging, Reading, require_text
 from omicnets.io.name_lists import NameSource, select_names
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.sheets import keyed, load_sheet
@@ -25,6 +25,7 @@ from omicnets.timecourse.conditions import (
     POOLED,
     choose_conditions,
     read_conditions,
+    shared_starts,
 )
 from omicnets.timecourse.course import TimeCourse
 from omicnets.timecourse.time_labels import read_times, warn_of_codes
@@ -88,6 +89,13 @@ def load_time_course(
         Also keep the course of the genes that `genes` leaves out.
     """
     require_choice("--scale", scale, get_args(Scale))
+    require_text("time", time)
+    require_text("condition", condition)
+    perturbations = np.array(
+        perturbations if perturbations is not None else [], object, ndmin=1
+    ).tolist()
+    for title in perturbations:
+        require_text("perturbation", title)
     columns = (time or "time", *(condition or "condition").split("+"))
     sheet, order = (
         None if source is None else load_sheet(source, role)
@@ -128,9 +136,17 @@ def load_time_course(
         branches=branches,
         scale=scaling.scale,
     )
+    clock, rows = order or sheet or matrix, np.arange(len(matrix.rows))
+    if course.shared_starts and roots is None:
+        course, rows = _with_starts_shared(course)
+    elif course.shared_starts and not (condition or roots or order):
+        raise InputError(
+            f"{clock.origin}: the cells of {listing(course.shared_starts)} start several "
+            "conditions, and a cell is ordered in only one. Run each condition with them, or add "
+            f"--condition {POOLED} to order all the cells together."
+        )
     if average_others and course.time is not None:
-        course = replace(course, other_genes=_means_of_others(matrix, scaling, course))
-    clock = order or sheet or matrix
+        course = replace(course, other_genes=_means_of_others(matrix, scaling, course, rows))
     course = _placeable(course, clock.origin)
     if roots is None or order is not None:
         course = _long_enough(course, clock.origin)
@@ -172,14 +188,17 @@ def read_design(
     """Give a course with no genes yet, from a matrix's own sheet. A column named must exist."""
     sheet, count = matrix.sheet, len(matrix.rows)
     times, conditions, levels = None, np.full(count, ONLY_CONDITION, dtype=object), {}
+    starts = {}
     if sheet is None and (time or condition):
         raise InputError(f"{matrix.origin} has no times or conditions. Give a sheet with --obs.")
     if sheet is not None:
         if (column := sheet.require(time, remedy) if time else sheet.find("time")) is not None:
             times = read_times(sheet, column)
-        title = choose_conditions(sheet, condition, None if times is None else times.values)
+        moments = None if times is None else times.values
+        title = choose_conditions(sheet, condition, moments, perturbations)
         if title is not None:
             conditions = read_conditions(sheet, title, "Correct --condition.")
+            starts = {} if moments is None else shared_starts(sheet, title, moments)
         condition = title or (POOLED if condition else None)
         for name in sorted(perturbations):
             column = sheet.require(name, "Correct --perturbation.")
@@ -199,7 +218,19 @@ def read_design(
         sheet=whole_sheet,
         design_columns=(time or "time", condition or "condition"),
         aliases=matrix.aliases,
+        shared_starts=starts,
     )
+
+
+def _with_starts_shared(course: TimeCourse) -> tuple[TimeCourse, np.ndarray]:
+    """Put a copy of the untreated first samples in each condition. Give the rows' origins too."""
+    for start, followers in course.shared_starts.items():
+        note(f"The samples of {start!r} are the first time of each of {listing(followers)}.")
+    conditions = pd.Series([course.shared_starts.get(c, c) for c in course.condition]).explode()
+    course = course.take(rows := conditions.index.to_numpy())
+    labels, is_copy = conditions.to_numpy(dtype=object), conditions.index.duplicated()
+    samples = np.where(is_copy, course.samples + " (" + labels + ")", course.samples)
+    return replace(course, condition=labels, samples=samples), rows
 
 
 def _chosen_genes(
@@ -220,12 +251,14 @@ def _chosen_genes(
     return np.array(kept, dtype=int)
 
 
-def _means_of_others(matrix: Matrix, scaling: Scaling, course: TimeCourse) -> pd.DataFrame:
+def _means_of_others(
+    matrix: Matrix, scaling: Scaling, course: TimeCourse, rows: np.ndarray
+) -> pd.DataFrame:
     names = pd.Index(matrix.columns)
     others = np.flatnonzero(~names.isin(course.genes) & ~names.duplicated(keep=False))
     group, index = pd.MultiIndex.from_arrays([course.condition, course.time]).factorize(sort=True)
     blocks = column_blocks(matrix.values, others)
-    means = np.hstack([group_means(scaling.applied(block), group) for block in blocks])
+    means = np.hstack([group_means(scaling.applied(block)[rows], group) for block in blocks])
     # Rounded, so that the order in which the samples were summed does not show.
     table = pd.DataFrame(means.astype(np.float32).astype(float), index, names[others])
     return table.sort_index(axis=1)

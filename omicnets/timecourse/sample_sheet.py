@@ -8,13 +8,14 @@ import pandas as pd
 
 from omicnets.errors import InputError, listing
 from omicnets.io.matrix import Matrix
+from omicnets.io.matrix_measures import has_fractions
 from omicnets.io.numbers import TEXT, is_gap
 from omicnets.io.roles import Roles
 from omicnets.io.tables import Table
-from omicnets.io.titles import has_role
+from omicnets.io.titles import has_role, mentions
 from omicnets.names import pair_samples, require_unique
 from omicnets.runs.notes import counted, note, warn
-from omicnets.timecourse.conditions import CONTROLS
+from omicnets.timecourse.conditions import CONTROLS, UNTREATED
 
 _UNPERTURBED = {"false", "no", "n", "off", "none", *CONTROLS}
 _NO_BRANCH = ("not a branch", "design", "arm", "sample id")
@@ -61,7 +62,10 @@ def join(samples: Sequence[str], table: Table, matrix_origin: str) -> np.ndarray
 
 def read_perturbation(table: Table, column: int) -> np.ndarray:
     """Read a perturbation's level in each row: a number, or a pair such as control and treated."""
-    labels = table.text(column)
+    is_words = (
+        table.kind(column) == TEXT and len(table.labels(column, allow_blank=True).categories) == 2
+    )
+    labels = [label or UNTREATED for label in table.text(column, allow_blank=is_words)]
     folded = [label.casefold() for label in labels]
     levels = set(folded)
     if len(levels) == 2 and len(off := levels & _UNPERTURBED) == 1:
@@ -86,14 +90,11 @@ def read_pseudotime(table: Table) -> tuple[list[str], np.ndarray]:
     roles = Roles(table)
     roles.use([0])
     others = [at for at in roles.free() if not has_role(table.header[at], "not a branch")]
+    numeric = [at for at in others if table.kind(at) != TEXT]
     columns = (
         roles.assigned("pseudotime")
-        or [at for at in others if has_role(table.header[at], "pseudotime")]
-        or [
-            at
-            for at in others
-            if table.kind(at) != TEXT and not has_role(table.header[at], *_NO_BRANCH)
-        ]
+        or _branches(table, [at for at in numeric if has_role(table.header[at], "pseudotime")])
+        or _branches(table, [at for at in numeric if not has_role(table.header[at], *_NO_BRANCH)])
         or roles.free() * (len(roles.free()) == 1)
     )
     if not columns:
@@ -107,6 +108,13 @@ def read_pseudotime(table: Table) -> tuple[list[str], np.ndarray]:
     require_unique(branches, what="branch", origin=table.origin)
     values = table.numbers(columns)
     return branches, np.where(np.isfinite(values), values, np.nan)
+
+
+def _branches(table: Table, columns: list[int]) -> list[int]:
+    """Leave out the labels, bins and ranks that stand beside a pseudotime."""
+    fine = [at for at in columns if has_fractions(table.numbers([at]))]
+    columns = fine or [at for at in columns if not has_role(table.header[at], "branch label")]
+    return [at for at in columns if not mentions(table.header[at], "from a pseudotime")] or columns
 
 
 def read_covariates(table: Table, titles: Sequence[str]) -> np.ndarray:

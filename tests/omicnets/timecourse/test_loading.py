@@ -162,3 +162,41 @@ def test_files_cut_short_are_refused(tmp_path, matrix, obs):
         (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-10])
         with pytest.raises(InputError, match=message):
             load_time_course(tmp_path / name, obs=obs)
+
+
+AGES = np.arange(12)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"t": AGES / 4, "branch": AGES % 2},
+        {"t": AGES, "branch": AGES % 2},
+        {"pseudotime": AGES / 4, "pseudotime_bin": AGES // 4, "pseudotime_rank": AGES / 11},
+        {"pseudotime_rank": AGES, "cluster": AGES % 2},
+    ],
+)
+def test_labels_bins_and_ranks_beside_a_pseudotime_are_no_branches(matrix, columns):
+    course = load_time_course(matrix, pseudotime=pd.DataFrame(columns, CELLS))
+    assert course.branches == list(columns)[:1]
+
+
+@pytest.mark.parametrize(
+    ("keyword", "value"),
+    [
+        ("genes", 5),
+        ("column", {"annotation": {"a": "b"}}),
+        ("column", {"annotation": ["a", ["b", "c"]]}),
+        ("column", [["weight", "a"], "b"]),
+        ("layer", 2),
+        ("genome", 2),
+        ("time", 2),
+        ("condition", ["a", "b"]),
+        ("perturbations", 2),
+        ("obs", 2),
+        ("pseudotime", [0.5, 1]),
+    ],
+)
+def test_a_value_of_the_wrong_type_is_named_by_its_keyword(matrix, obs, keyword, value):
+    with pytest.raises(InputError, match=f"^{keyword.removesuffix('s')}s? is "):
+        load_time_course(anndata.AnnData(matrix, obs), **{keyword: value})
