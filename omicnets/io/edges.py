@@ -1,28 +1,28 @@
 """Edge lists: networks, references, reactions and priors."""
 
 import os
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from omicnets.errors import InputError, listing
 from omicnets.io import graphs
+from omicnets.io.evidence import p_values, words_as_signs
 from omicnets.io.files import format_of
 from omicnets.io.head import read_head
 from omicnets.io.numbers import TEXT
 from omicnets.io.roles import Roles
 from omicnets.io.tables import Table, TableSource, load_table
-from omicnets.io.titles import has_role, plain
+from omicnets.io.titles import are_placeholders, has_role, plain
+from omicnets.runs.notes import counted, note
 
 Strength = Literal["score", "weight", "probability"]
 
-_OWN = ("kind", "error", "p_value", "fdr", "stability", "share", "score", "weight")
-_UP = "+ +1 1 1.0 -> true activation activates activator activating positive up stimulation"
-_DOWN = "- -1 -1.0 − −1 -| repression represses repressor repressing negative down inhibition"
-_SIGNS = dict.fromkeys([*_UP.split(), "stimulates", "induces"], 1)
-_SIGNS |= dict.fromkeys([*_DOWN.split(), "inhibits", "inhibitor"], -1)
-_RELATIONS = {*_SIGNS, "regulates", "pp", "pd", "interacts", "interacts with", "binds"}
+_DOUBTS = ("error", "p_value", "fdr", "stability")
+_OWN = ("kind", *_DOUBTS, "share", "score", "weight")
+_ANSWERS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
 class EdgeList:
@@ -36,15 +36,17 @@ class EdgeList:
         `role` names a frame in messages. A table may have both a score and a weight, and then
         `prefer` chooses. Unless its edges are to be `ranked`, unknown numbers do not stop it.
         """
-        self.table = table = _edge_table(source, role)
-        roles = Roles(table)
+        roles = _without_absent(_edge_table(source, role))
+        self.table = table = roles.table
         self.ends = [table.labels(at) for at in _end_columns(roles)]
         self.strength, self.is_score = _strength_column(roles, prefer, ranked)
         self.is_assigned = bool(roles.assigned("weight"))  # by the user
         self.signs = _signs(roles)
         self._order = None
         if self.strength is None and ranked:
-            self._order = roles.find("p-value", "p-value", "adjusted p", "rank", numeric=True)
+            titled = roles.titled("p-value", "adjusted p", "rank")
+            found = roles.assigned("p-value") or [at for at in titled if _has_numbers(table, at)]
+            self._order = roles.take(found[0], "p-value") if found else None
         roles.use(map(table.find, _OWN))
         roles.say()
 
@@ -71,13 +73,19 @@ class EdgeList:
         """For edges that have only a p-value or a rank, give a score that puts the least first."""
         if self._order is None:
             return None
-        values = self.table.finite_numbers(self._order)
+        if not np.isfinite(values := p_values(self.table, self._order)).all():
+            place = self.table.place(int(np.argmin(np.isfinite(values))), self._order)
+            raise InputError(f"{place} has no finite number. Fill it in or remove the row.")
         return 1 / (1 + values) if values.max() > 1 else -np.log10(np.maximum(values, 1e-300))
 
     def values(self, title: str) -> np.ndarray | None:
-        """Read a column of numbers, if it exists. It may have no gaps."""
-        column = self.table.find(title)
-        return None if column is None else self.table.finite_numbers(column)
+        """Read a column of numbers, if it exists. One of doubts that has gaps is set aside."""
+        if (column := self.table.find(title)) is None or title not in _DOUBTS:
+            return None if column is None else self.table.finite_numbers(column)
+        if np.isfinite(values := p_values(self.table, column)).all():
+            return values
+        note(f"{self.origin}: set aside the column {title!r}, which has gaps.")
+        return None
 
     def kinds(self) -> np.ndarray | None:
         """Read what each edge's source is."""
@@ -101,13 +109,51 @@ def is_edge_list(source: object) -> bool:
 def _edge_table(source: TableSource, role: str) -> Table:
     if isinstance(source, str | os.PathLike) and (read := graphs.READERS.get(format_of(source))):
         return read(source)
+    if isinstance(source, str | os.PathLike) and (table := graphs.read_unnamed(source)):
+        return table
     table = load_table(source, role, titled=None)
     if len(table.header) < 2:
         raise InputError(
             f"{table.origin} has one column. "
             "Give a source and a target, separated by a tab or a comma."
         )
-    return graphs.as_edges(table)
+    table = graphs.as_edges(table)
+    named = [at for at, title in enumerate(table.header) if title]
+    if table.has_header and len(named) > 1 and are_placeholders([table.header[at] for at in named]):
+        table = replace(table.select(named), has_header=False)
+    return replace(table, columns=[_as_numbers(table, at) for at in range(len(table.header))])
+
+
+def _as_numbers(table: Table, column: int) -> Any:
+    """Give a column of True and False as 1 and 0, and any other as it is."""
+    first = table.take(np.arange(1)).text(column, allow_blank=True)[0]
+    if first.casefold() in _ANSWERS and column > 1:
+        labels = table.labels(column, allow_blank=True)
+        if (words := labels.categories.str.casefold()).isin(_ANSWERS).all():
+            return pd.Series(words.map(_ANSWERS).to_numpy()[labels.codes])
+    return table.columns[column]
+
+
+def _without_absent(table: Table) -> Roles:
+    """Leave out the pairs that a column such as `is_edge` says are no edges."""
+    roles = Roles(table)
+    for at in roles.titled("is edge", numeric=True):
+        values = table.numbers([at])[:, 0]
+        if at not in roles.assigned("sign", "weight") and {*np.unique(values)} <= {-1, 0, 1}:
+            if not values.any():
+                raise InputError(
+                    f"{table.origin}: its {table.title(at)} says that no row is an edge."
+                )
+            roles = Roles(table.take(np.flatnonzero(values)))
+            roles.use([at] if values.min() >= 0 else [])  # or else it has the signs too
+            absent = counted(int((values == 0).sum()), "row")
+            roles.remark(f"left out {absent} that {table.title(at)} marks as no edge")
+            break
+    return roles
+
+
+def _has_numbers(table: Table, column: int) -> bool:
+    return table.kind(column) != TEXT and not np.isnan(table.measurements([column]).values).all()
 
 
 def _end_columns(roles: Roles) -> list[int]:
@@ -118,7 +164,7 @@ def _end_columns(roles: Roles) -> list[int]:
     free = roles.free()
     if table.has_header:
         free = [at for at in free if table.kind(at) == TEXT and table.header[at]]
-    if len(free) == 3 and source is None and target is None and _are_relations(table, *free[1:]):
+    if source is None and target is None and _has_relations(table, free):
         del free[1]
     elif len(free) < (lacking := [source, target].count(None)) or (
         table.has_header and len(free) > lacking
@@ -132,21 +178,33 @@ def _end_columns(roles: Roles) -> list[int]:
     return [roles.take(free.pop(0), end) if at is None else at for end, at in ends]
 
 
-def _are_relations(table: Table, middle: int, last: int) -> bool:
+def _has_relations(table: Table, free: list[int]) -> bool:
     """Recognise SIF's order, which has the relation between the two names."""
-    words = {word.casefold() for word in table.labels(middle, allow_blank=True).categories}
-    return words <= _RELATIONS and table.kind(last) == TEXT
+    if len(free) < 3 or (table.has_header and len(free) > 3) or table.kind(free[2]) != TEXT:
+        return False
+    first = table.take(np.arange(min(len(table), graphs.ROWS_JUDGED)))
+    rows = list(zip(*(first.text(at, allow_blank=True) for at in free[:3]), strict=True))
+    if (found := graphs.has_relations(rows)) is None and not table.has_header:
+        raise InputError(
+            f"{table.origin}: it is unclear whether its second column holds targets or, as in SIF, "
+            f"relations. Say where the targets are with --column target={table.header[free[1]]} "
+            f"or --column target={table.header[free[2]]}."
+        )
+    return bool(found)
 
 
 def _strength_column(roles: Roles, prefer: Strength, ranked: bool) -> tuple[int | None, bool]:
     """Find the numbers that weigh the edges, and tell whether they are scores, with no sign."""
     table = roles.table
     if not (roles.assigned("weight") or table.has_header):
-        is_third = 2 in roles.free() and table.is_numeric(2)
-        column = roles.take(2, "weight") if is_third else roles.guess_weight("edges", ranked)
+        third = 2 + (1 in roles.free())  # past a relation between the ends
+        is_third = third in roles.free() and table.is_numeric(third)
+        column = roles.take(third, "weight") if is_third else roles.guess_weight("edges", ranked)
         return column, False
-    if any("interactor" in plain(title) for title in table.header) and not roles.assigned("weight"):
-        return None, False  # BioGRID's scores are each author's own, and most edges have none
+    if any(has_role(title, "biogrid") for title in table.header):
+        # Its scores are each author's own, and most edges have none.
+        ranked = False
+        roles.ignore([at for at in roles.free() if plain(table.header[at]) == "score"])
     column = roles.find("weight", prefer, "score", "weight", "change", numeric=True)
     if column is None and not any(_are_grades(table, at) for at in roles.titled("own strength")):
         # Other text under such a title is a fault, which is named when it is read.
@@ -166,21 +224,16 @@ def _signs(roles: Roles) -> np.ndarray | None:
     table = roles.table
     if (up := roles.titled("stimulation")) and (down := roles.titled("inhibition")):
         columns = roles.take(up[0], "activation"), roles.take(down[0], "repression")
-        return np.subtract(*(_words_as_signs(table, at) for at in columns))
+        return np.subtract(*(words_as_signs(table, at) for at in columns))
     untitled = [] if table.has_header else roles.free()
     for at in roles.assigned("sign") or roles.titled("sign") or untitled:
         is_sum = table.has_header and table.is_numeric(at) and plain(table.header[at]) != "type"
         signs = (
             np.sign(np.nan_to_num(table.numbers([at])[:, 0]))
             if is_sum
-            else _words_as_signs(table, at)
+            else words_as_signs(table, at)
         )
         if signs.any() or table.header[at].casefold() == "sign":
             roles.take(at, "sign")
             return signs.astype(int)
     return None
-
-
-def _words_as_signs(table: Table, column: int) -> np.ndarray:
-    labels = table.labels(column, allow_blank=True)
-    return np.array([_SIGNS.get(word.casefold(), 0) for word in labels.categories])[labels.codes]

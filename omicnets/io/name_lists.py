@@ -10,18 +10,21 @@ import pandas as pd
 
 from omicnets.compute.stats import false_discovery_rates
 from omicnets.errors import InputError, listing
+from omicnets.io.evidence import p_values, sign_of, words_as_signs
 from omicnets.io.files import PathLike, reading
 from omicnets.io.head import Head, is_remark, read_head, split_lines
 from omicnets.io.numbers import TEXT, is_number
 from omicnets.io.roles import Roles
 from omicnets.io.tables import Table, load_table
-from omicnets.io.titles import has_role
+from omicnets.io.titles import has_role, mentions
 from omicnets.names import match_names, pair_names
+from omicnets.runs.notes import counted
 
 NameSource = PathLike | Iterable[str]
 Matches = Callable[[Iterable[str]], int]  # counts the known names among some
 
 SIGNIFICANT = 0.05
+_MOST_DIRECTIONS = 4  # up, down, unchanged and blank
 _NAMES = ("symbol", "id", "gene", "source", "target", "drug")
 
 
@@ -82,10 +85,10 @@ def _read_list(
     names = pd.Series(table.text(roles.take(column, "name"), allow_blank=True), dtype=object)
     kept = (names != "").to_numpy() & _listed(roles)
     is_weighed = table.find("weight") is not None  # and so chosen already
-    p_values = None if is_weighed else _adjusted_p(roles)
-    if p_values is not None:
-        kept &= _significant(roles, p_values)
-    weights = _weights(roles, kept, is_tested=p_values is not None) if weighted else 1.0
+    adjusted = None if is_weighed else _adjusted_p(roles)
+    if adjusted is not None:
+        kept &= _significant(roles, adjusted)
+    weights = _signed_weights(roles, kept, is_tested=adjusted is not None) if weighted else 1.0
     roles.say()
     return pd.Series(weights, names[kept].to_numpy()).dropna()
 
@@ -93,8 +96,15 @@ def _read_list(
 def _is_table(head: Head, matches: Matches) -> bool:
     """Tell columns with roles of their own from names that are typed over lines."""
     others = (head.column(at) for at in range(1, len(head.titles)))
-    has_numbers = any(any(map(is_number, cells)) and not matches(cells) for cells in others)
-    return has_numbers or (head.has_header and head.delimiter != " " and len(head.titles) > 1)
+    has_values = any(
+        (any(map(is_number, cells)) or _are_directions(cells)) and not matches(cells)
+        for cells in others
+    )
+    return has_values or (head.has_header and head.delimiter != " " and len(head.titles) > 1)
+
+
+def _are_directions(cells: Sequence[str]) -> bool:
+    return 2 * sum(cell != "-" and sign_of(cell) != 0 for cell in cells) >= len(cells)
 
 
 def _typed_names(head: Head, matches: Matches) -> list[str]:
@@ -126,19 +136,47 @@ def _listed(roles: Roles) -> np.ndarray:
     return answers.str.casefold().isin(["yes", "true", "1"]).to_numpy()
 
 
+def _of_one_comparison(roles: Roles, role: str, known_as: str) -> int | None:
+    """Take the column of numbers that has such a title, or has it with more, as `padj_KO` has."""
+    table = roles.table
+
+    def fits(at: int) -> bool:
+        if table.kind(at) == TEXT or np.isnan(values := table.measurements([at]).values).all():
+            return False
+        return role != "p-value" or not (values < 0).any() or not (values > 0).any()  # or a score
+
+    if exact := [at for at in roles.titled(known_as) if fits(at)]:
+        return roles.take(exact[0], role)
+    titles = {at: table.header[at] for at in roles.free()}
+    found = [
+        at
+        for at, title in titles.items()
+        if mentions(title, known_as) and not has_role(title, "expression level") and fits(at)
+    ]
+    found = [at for at in found if role != "p-value" or "log" not in titles[at].casefold()] or found
+    if len(found) > 1:
+        raise InputError(
+            f"{table.origin} holds several comparisons: {listing(map(table.title, found), 4)}. "
+            f"Keep the columns of one, or choose with --column '{role}={titles[found[0]]}'."
+        )
+    return roles.take(found[0], role) if found else None
+
+
 def _adjusted_p(roles: Roles) -> np.ndarray | None:
-    if (column := roles.find("p-value", "adjusted p", numeric=True)) is not None:
-        return roles.table.numbers([column])[:, 0]
-    if (column := roles.find("p-value", numeric=True)) is None:
+    if assigned := roles.assigned("p-value"):
+        return p_values(roles.table, roles.take(assigned[0], "p-value"))
+    if (column := _of_one_comparison(roles, "p-value", "adjusted p")) is not None:
+        return p_values(roles.table, column)
+    if (column := _of_one_comparison(roles, "p-value", "p-value")) is None:
         return None
-    values = roles.table.numbers([column])[:, 0]
-    values, tested = values.copy(), np.isfinite(values)
+    values = p_values(roles.table, column).copy()
+    tested = np.isfinite(values)
     values[tested] = false_discovery_rates(values[tested])
     roles.remark("adjusted it by Benjamini and Hochberg")
     return values
 
 
-def _significant(roles: Roles, p_values: np.ndarray) -> np.ndarray:
+def _significant(roles: Roles, adjusted: np.ndarray) -> np.ndarray:
     table = roles.table
     for at in roles.titled("comparison"):
         if len(levels := table.labels(at, allow_blank=True).categories) > 1:
@@ -147,7 +185,7 @@ def _significant(roles: Roles, p_values: np.ndarray) -> np.ndarray:
                 f"{listing(levels, 4)}. Keep the rows of one, or pool them with "
                 f"--column 'annotation={table.header[at]}'."
             )
-    if not (kept := p_values <= SIGNIFICANT).any():
+    if not (kept := adjusted <= SIGNIFICANT).any():
         raise InputError(
             f"{table.origin}: no gene has an adjusted p-value of {SIGNIFICANT:g} or less. To use "
             "its genes all the same, give them with no p-values, or with a column 'weight'."
@@ -156,19 +194,64 @@ def _significant(roles: Roles, p_values: np.ndarray) -> np.ndarray:
     return kept
 
 
-def _weights(roles: Roles, kept: np.ndarray, *, is_tested: bool) -> np.ndarray | float:
+def _signed_weights(roles: Roles, kept: np.ndarray, *, is_tested: bool) -> np.ndarray | float:
+    """Give the weights, with the signs of a column of directions where they have none yet."""
+    table, direction = roles.table, _direction_column(roles)
+    weights, has_signs = _weights(roles, kept, is_tested=is_tested)
+    if direction is None or (has_signs and not roles.assigned("sign")):
+        return weights
+    if table.is_numeric(direction):
+        signs = np.sign(np.nan_to_num(table.numbers([direction])[:, 0]))[kept]
+    else:
+        signs = words_as_signs(table, direction)[kept]
+    if not signs.any():
+        raise InputError(
+            f"{table.origin}: the column {table.title(direction)} tells no gene's sign. Write up "
+            f"and down in it, or set it aside with --column 'annotation={table.header[direction]}'."
+        )
+    if not signs.all():
+        roles.remark(f"left out {counted(int((signs == 0).sum()), 'gene')} neither up nor down")
+    return np.where(signs == 0, np.nan, signs * abs(weights))
+
+
+def _direction_column(roles: Roles) -> int | None:
+    """Find the signs by their title, or else as a column with both `up` and `down` or the like."""
     table = roles.table
-    known = ("own weight", "change", "fold change", "score", "weight", "test statistic")
-    if (column := roles.find("weight", *known, numeric=True)) is None:
-        column = roles.guess_weight("genes")
+    if (column := roles.find("sign", "direction")) is not None:
+        return column
+    for at in roles.free():
+        if table.kind(at) == TEXT and not has_role(table.header[at], "annotation"):
+            words = table.labels(at, allow_blank=True).categories
+            is_both = len(words) <= _MOST_DIRECTIONS and {1, -1} <= set(map(sign_of, words))
+            if is_both or (not table.has_header and all(map(sign_of, words))):
+                return roles.take(at, "sign")
+    return None
+
+
+def _weights(roles: Roles, kept: np.ndarray, *, is_tested: bool) -> tuple[np.ndarray | float, bool]:
+    """Give the kept genes' weights, and tell whether their column has signs."""
+    table = roles.table
+    column = roles.find("weight", "own weight", "change", "fold change", numeric=True)
+    for kind in ("change", "fold change"):
+        column = _of_one_comparison(roles, "weight", kind) if column is None else column
     if column is None:
-        return 1.0
-    if not (is_tested or has_role(table.header[column], "change", "fold change")):
-        return table.take(np.flatnonzero(kept)).finite_numbers(column)
-    values = table.numbers([column])[kept, 0]
-    if has_role(table.header[column], "fold change"):  # some write a halving as -2
-        with np.errstate(divide="ignore"):
-            values = np.log2(abs(values)) * np.where(values < 0, -1, 1)
+        column = roles.find("weight", "score", "weight", "test statistic", numeric=True)
+    if column is None and (column := roles.guess_weight("genes")) is None:
+        return 1.0, False
+    title, values = table.header[column], table.numbers([column])[:, 0]
+    is_change = mentions(title, "change", "fold change")
+    if is_change and not mentions(title, "change") and "log" not in title.casefold():
+        values = _log_of_changes(values)
+    if not (is_tested or is_change):
+        table.take(np.flatnonzero(kept)).finite_numbers(column)
     # A gene that one group lacks altogether has an infinite change.
-    largest = abs(values[np.isfinite(values)]).max(initial=1)
-    return values.clip(-largest, largest)
+    largest = abs(values[kept & np.isfinite(values)]).max(initial=1)
+    return values[kept].clip(-largest, largest), bool((values < 0).any())
+
+
+def _log_of_changes(values: np.ndarray) -> np.ndarray:
+    """Take a halving as 0.5 or as -2. With both signs and sizes under 1, these are logs already."""
+    if (values < 0).any() and ((abs(values) < 1) & (values != 0)).any():
+        return values
+    with np.errstate(divide="ignore"):
+        return np.log2(abs(values)) * np.where(values < 0, -1, 1)

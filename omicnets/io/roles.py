@@ -23,6 +23,7 @@ ROLES = (
 _NO_WEIGHTS = (
     *("no title", "id", "symbol", "source", "target", "annotation"),
     *("rank", "sign", "adjusted p", "p-value"),
+    *("expression level", "about an edge", "stimulation", "inhibition"),
 )
 _LARGEST_COUNT = 100_000  # larger whole numbers are ids, as PubMed's are
 

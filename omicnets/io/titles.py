@@ -94,6 +94,10 @@ _TITLES = {
     "own strength": "score probability weight edgeweight importance",
     "sign": "sign type regulation mor betasignsum effect mode(ofregulation)? "
     "interaction(type)? relation function direction",
+    "is edge": "(is|has)?(an?)?(edge|interaction|link)(exists|present)? interacts exists present "
+    "(is)?(connected|interacting)",
+    "about an edge": "(is)?(un)?directed consensusdirection (is)?reversible",
+    "biogrid": ".*biogrid.* officialsymbolinteractor[ab] experimentalsystem",
     "stimulation": "consensusstimulation isstimulation",
     "inhibition": "consensusinhibition isinhibition",
     "rank": "rank(ing)?",
@@ -105,6 +109,7 @@ _TITLES = {
     "change": "(avg)?log2?(fc|foldchanges?|ratio) lfc l2fc avgdiff",
     "fold change": "fc foldchanges?",
     "test statistic": "stat teststat t z(score)? scores",
+    "direction": "sign direction(ofchange)? regulat(ion|ed) up(or)?down",
     "comparison": "cluster group contrast comparison celltype",
     "is listed": "istf",
     # Drugs
@@ -143,7 +148,7 @@ _LIKE_A_GENE = re.compile(r"[A-Za-z]{1,3}|[a-z]{3}[A-Z]|[A-Za-z]+[-_ ]?\d+|[A-Za
 _UNSURE_ROLES = (
     *("no title", "statistic", "expression level", "summary", "proteomics"),
     *("statistic or sample", "test or sample", "average", "unit"),
-    *("not an arm", "from a pseudotime"),
+    *("not an arm", "from a pseudotime", "is edge"),
 )
 _SURE_ROLES = [role for role in _TITLES if role not in _UNSURE_ROLES]
 

@@ -142,3 +142,82 @@ def test_a_first_edge_that_is_spelled_like_titles_is_kept(tmp_path, text):
 )
 def test_a_header_is_no_edge(tmp_path, header):
     assert load(tmp_path, f"{header}\nA,B\nB,C\n") == PLAIN
+
+
+REGULONS = (
+    ",,Enrichment,Enrichment,Enrichment,Enrichment\n,,NES,Context,TargetGenes,RankAtMax\n"
+    "TF,MotifID,,,,\n"
+    """A,m1,3.5,"frozenset({'activating', 'top50'})","[('B', 0.9)]",70\n"""
+    """A,m2,3.1,"frozenset({'activating', 'top5'})","[('B', np.float64(0.9))]",20\n"""
+    """B,m3,4.2,"frozenset({'repressing'})","[('C', np.float64(5e-01))]",9\n"""
+)
+FAN = [("A", "B", 1, 0), ("A", "C", 1, 0)]
+HUB = [("A", "D", 1, 0), ("B", "D", 1, 0), ("C", "D", 1, 0)]
+MORE_FORMS = {
+    "R's titles": ("V1,V2,V3\nA,B,0.9\nB,C,0.5\n", WEIGHTED),
+    "pandas' titles": ("0,1,2\nA,B,0.9\nB,C,0.5\n", WEIGHTED),
+    "pandas' titles and index": (",0,1,2\n0,A,B,0.9\n1,B,C,0.5\n", WEIGHTED),
+    "a hub": (",A,B,C,D\nA,0,0,0,1\nB,0,0,0,1\nC,0,0,0,1\nD,0,0,0,0\n", HUB),
+    "Inferelator's prior": (
+        "\tA\tB\nC\t1\t0\nD\t0\t1\nE\t0\t0\nF\t0\t0\n",
+        [("A", "C", 1, 0), ("B", "D", 1, 0)],
+    ),
+    "pySCENIC's regulons": (REGULONS, BOTH),
+    "an unknown relation": ("A\tPHOS\tB\nB\tUBIQ\tC\n", PLAIN),
+    "a relation in words": ("A\tphosphorylates\tB\nA\tcleaves\tC\n", FAN),
+    "a relation and a weight": ("A\tpp\tB\t0.9\nB\tpp\tC\t0.5\n", WEIGHTED),
+    "several targets": ("A\tpd\tB\tC\n", FAN),
+    "uneven targets": ("D\nB pp D\nC pp D\nA pp B C D\n", [*FAN, *HUB]),
+    "interacts with": ("A interacts with B\nB interacts with C\n", PLAIN),
+    "evidence": ("A\tB\tChIP\nA\tC\tEMSA\n", FAN),
+    "interaction": ("source,target,interaction\nA,B,1\nA,C,0\nB,C,1\n", PLAIN),
+    "signed interaction": ("source,target,interaction\nA,B,1\nA,C,0\nB,C,-1\n", SIGNED),
+    "is_edge": ("source,target,is_edge\nA,B,True\nA,C,False\nB,C,True\n", PLAIN),
+    "untitled answers": ("A,B,TRUE\nA,C,FALSE\nB,C,TRUE\n", PLAIN),
+    "interactors": ("Interactor A,Interactor B,score\nA,B,0.9\nB,C,0.5\n", WEIGHTED),
+    "gaps in doubts": (
+        "source,target,weight,p_value,fdr\nA,B,0.9,NA,0.1\nB,C,0.5,0.1,\n",
+        WEIGHTED,
+    ),
+    "p-values with limits": (
+        "from,to,pvalue\nB,C,0.1\nA,B,<0.01\n",
+        [("A", "B", 2, 0), ("B", "C", 1, 0)],
+    ),
+    "numbered targets": (
+        "source,target,w\nA,7157,1.5\nB,4609,2.5\n",
+        [("B", "4609", 2.5, 0), ("A", "7157", 1.5, 0)],
+    ),
+}
+
+
+@pytest.mark.parametrize("form", MORE_FORMS)
+def test_edges_in_other_forms(tmp_path, form):
+    text, edges = MORE_FORMS[form]
+    assert load(tmp_path, text) == edges
+
+
+def test_a_relation_of_sif_may_be_two_words(tmp_path):
+    assert load(tmp_path, "A interacts with B C\n", "edges.sif") == FAN
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "edges"),
+    [
+        ("A\tREL\tB\nA\tREL\tC\n", "target=3", FAN),
+        (",B,C\nA,1,1\nD,0,0\n", "source=1", FAN),
+        ("source,target,checked\nA,B,yes\nA,C,yes\nB,C,no\n", "weight=checked", FAN),
+    ],
+)
+def test_a_shape_in_doubt_is_asked_about(tmp_path, text, column, edges):
+    with pytest.raises(InputError, match=f"--column '?{column}"):
+        load(tmp_path, text)
+    assert load(tmp_path, text, column=column) == edges
+
+
+@pytest.mark.parametrize("targets", [["TF"], ["TF", "w"], ["to"], ["to", "w"], ["PIP", "RHO"]])
+@pytest.mark.parametrize("score", [0.5, 1])
+def test_an_exported_matrix_may_have_targets_that_are_spelled_like_titles(tmp_path, targets, score):
+    edges = [(source, target, score, 0) for source in "AB" for target in targets]
+    network = Network.load(pd.DataFrame(edges, columns=["source", "target", "score", "sign"]))
+    omicnets.export(network, path := tmp_path / "network.tsv", quiet=True)
+    assert rows_of(Network.load(path)) == edges

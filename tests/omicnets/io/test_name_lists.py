@@ -96,3 +96,47 @@ def test_a_quote_in_a_gene_set_swallows_no_other(tmp_path):
 def test_a_first_gene_that_is_spelled_like_a_title_is_kept(tmp_path, text, weights):
     (tmp_path / "genes.txt").write_text(text)
     assert read_signature(tmp_path / "genes.txt", [*KNOWN, "RHO", "BID"]).to_dict() == weights
+
+
+UP_AND_DOWN = {"TP53": 2, "MYC": -0.5}
+FORMS = {
+    "limits": ("gene,logFC,padj\nTP53,2,<0.001\nMYC,-0.5,0.01\nEGFR,1,>0.05\n", UP_AND_DOWN),
+    "only limits": ("gene,logFC,p\nTP53,2,<0.001\nMYC,-0.5,< 0.01\nEGFR,1,>0.05\n", UP_AND_DOWN),
+    "direction": ("gene,direction\nTP53,up\nMYC,Down\nEGFR,ns\n", {"TP53": 1, "MYC": -1}),
+    "regulation": ("gene,FC,regulation\nTP53,4,Up-regulated\nMYC,2,down\n", {"TP53": 2, "MYC": -1}),
+    "sign": ("gene,score,sign\nTP53,2,1\nMYC,0.5,-1\n", UP_AND_DOWN),
+    "plus and minus": ("gene,score,sign\nTP53,2,+\nMYC,0.5,-\n", UP_AND_DOWN),
+    "any title": ("gene,call\nTP53,UP\nMYC,DOWN\n", {"TP53": 1, "MYC": -1}),
+    "no header": ("TP53\tup\nMYC\tdown\n", {"TP53": 1, "MYC": -1}),
+    "signed already": ("gene,logFC,direction\nTP53,2,in KO\nMYC,-0.5,in WT\n", UP_AND_DOWN),
+    "baseMean": ("gene,baseMean,padj\nTP53,90.5,0.01\nMYC,7.5,0.02\n", {"TP53": 1, "MYC": 1}),
+    "logs called changes": ("gene,FoldChange\nTP53,2\nMYC,-0.5\n", UP_AND_DOWN),
+    "signed changes": ("gene,FoldChange\nTP53,4\nMYC,-2\n", {"TP53": 2, "MYC": -1}),
+    "a named comparison": (
+        "gene,log2FC_KO_vs_WT,lfcSE,pval_KO_vs_WT,padj_KO_vs_WT\n"
+        "TP53,2,0.1,0.001,0.01\nMYC,-0.5,0.2,0.001,0.02\nEGFR,1,0.3,0.01,0.3\n",
+        UP_AND_DOWN,
+    ),
+    "logs of p": ("gene,logFC,-log10(padj)\nTP53,2,8.5\nMYC,-0.5,2\nEGFR,1,0.02\n", UP_AND_DOWN),
+    "signed logs of p": ("gene,signed_log10_pvalue\nTP53,2\nMYC,-0.5\n", UP_AND_DOWN),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_signs_and_p_values_as_people_write_them(tmp_path, form):
+    text, weights = FORMS[form]
+    assert signature(tmp_path, text) == weights
+
+
+def test_the_user_may_name_the_signs(tmp_path):
+    text = "gene,way\nTP53,1\nMYC,-1\nEGFR,0\n"
+    assert signature(tmp_path, text, "sign=way") == {"TP53": 1, "MYC": -1}
+    with pytest.raises(InputError, match="'direction' tells no gene's sign"):
+        signature(tmp_path, "gene,direction\nTP53,in KO\nMYC,in WT\n")
+
+
+def test_the_columns_of_several_comparisons_are_asked_about(tmp_path):
+    text = "gene,lfc_a,padj_a,lfc_b,padj_b\nTP53,2,0.01,1,0.5\nMYC,1,0.5,-3,0.01\n"
+    with pytest.raises(InputError, match="--column 'p-value=padj_a'"):
+        signature(tmp_path, text)
+    assert signature(tmp_path, text, ["p-value=padj_b", "weight=lfc_b"]) == {"MYC": -3}
