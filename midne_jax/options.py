@@ -37,8 +37,8 @@ MAX_UPLOAD_MB = 2_000
 
 
 @dataclass(frozen=True)
-class Steps:
-    """How the walker moves."""
+class WalkOptions:
+    """The parameters of the random walk with restart."""
 
     restart: float = 0.7
     delta: float = 0.5
@@ -50,29 +50,29 @@ class Steps:
     aggregate: Aggregate = "sum"
 
 
-PRESETS = {"default": Steps(), "paper": Steps(weighted=False)}
+PRESETS = {"default": WalkOptions(), "paper": WalkOptions(weighted=False)}
 
 
-def choose_steps(
+def choose_walk_options(
     preset: str,
     layers: int,
     tau: Shares | None,
     jumps: str | Iterable[Shares] | None,
     **given: object,
-) -> Steps:
+) -> WalkOptions:
     """Override a preset's options, and check them."""
-    steps = from_preset(PRESETS, preset, given)
-    require_choice("--coupling", steps.coupling, get_args(Coupling))
-    require_choice("--aggregate", steps.aggregate, get_args(Aggregate))
-    delta = require_number("--delta", steps.delta, least=0, most=1)
+    options = from_preset(PRESETS, preset, given)
+    require_choice("--coupling", options.coupling, get_args(Coupling))
+    require_choice("--aggregate", options.aggregate, get_args(Aggregate))
+    delta = require_number("--delta", options.delta, least=0, most=1)
     return replace(
-        steps,
-        restart=require_number("--restart", steps.restart, least=0.01, most=0.999),
+        options,
+        restart=require_number("--restart", options.restart, least=0.01, most=0.999),
         delta=delta if layers > 1 else 0.0,
-        lambda_=require_number("--lambda", steps.lambda_, least=0, most=1),
+        lambda_=require_number("--lambda", options.lambda_, least=0, most=1),
         tau=_shares([1] * layers if tau is None else tau, layers, "--tau"),
         jumps=() if jumps is None else _jumps(jumps, layers),
-        weighted=bool(steps.weighted),
+        weighted=bool(options.weighted),
     )
 
 

@@ -46,7 +46,7 @@ def plot_map(projection: pd.DataFrame, clusters: pd.Series | None = None) -> Fig
 
 
 def label_places(places: pd.DataFrame, clusters: np.ndarray) -> pd.DataFrame:
-    """Give where each cluster is densest on two axes. A scattered one has nothing at its middle."""
+    """Give where each cluster is densest on two axes. Its centroid may lie in empty space."""
     tiles = ((places - places.min()) / (places.max() - places.min()) * _TILES).fillna(0).round()
     grouped = places.groupby([clusters, *tiles.to_numpy().T])
     return grouped.mean().loc[grouped.size().groupby(level=0).idxmax()].droplevel([1, 2])

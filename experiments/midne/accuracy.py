@@ -103,8 +103,8 @@ def targets(seeds: int) -> Rows:
         ranks = []
         for drug, own in hidden.groupby("drug")["gene"]:
             values = pd.Series(baselines.get(name, scores.loc[drug]), scores.columns)
-            rivals = values.drop(bound[drug]).to_numpy()
-            ranks += [(rivals > value).sum() + (rivals == value).sum() / 2 for value in values[own]]
+            others = values.drop(bound[drug]).to_numpy()
+            ranks += [(others > value).sum() + (others == value).sum() / 2 for value in values[own]]
         places = np.array(ranks)
         shares = {f"in_top_{count}": (places < count).mean() for count in (10, 100)}
         yield {

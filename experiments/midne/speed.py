@@ -104,7 +104,7 @@ def walk(scratch: Path) -> Rows:
     }
     options: dict[str, Any] = {"drugs": brca.DRUGS, "preset": "paper", "quiet": True}
     found = midne_jax.walk(three, start="TP53", **options)
-    transition = Transition.of(found.multiplex, found.steps)
+    transition = Transition.of(found.multiplex, found.options)
     (count, genes), states = transition.jump.shape, transition.along.shape[0]
     jumps = sparse.kron(1 - np.eye(count), sparse.eye_array(genes), "csr") @ sparse.diags_array(
         transition.jump.ravel()
@@ -117,13 +117,13 @@ def walk(scratch: Path) -> Rows:
         for block in seeds.reshape(-1, BLOCK):
             start = np.zeros((states, BLOCK), np.float32)
             start[block + genes * np.arange(count)[:, None], np.arange(BLOCK)] = 1 / count
-            mass = in_scipy(matrix, start, found.steps.restart)
+            mass = in_scipy(matrix, start, found.options.restart)
         drugs = mass[count * genes :][: len(found.multiplex.drugs)]
         scores = np.vstack([mass[: count * genes].reshape(count, genes, -1).sum(axis=0), drugs])
         return (scores / scores.sum(axis=0, dtype=float)).T
 
     def our_blocks() -> np.ndarray:
-        blocks = found.walker.blocks(seeds, lambda s, own: (*best_others(s, own, 300), s))
+        blocks = found.solver.blocks(seeds, lambda s, own: (*best_others(s, own, 300), s))
         return list(blocks)[-1][2][-BLOCK:]
 
     theirs, ours = (

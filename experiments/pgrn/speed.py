@@ -58,12 +58,12 @@ def in_numpy(values: np.ndarray) -> np.ndarray:
         sizes += [(a * a).sum(axis=0), (b * b).sum(axis=0)]
     relevance = np.sqrt(inner / np.sqrt(np.outer(*sizes)))
     left = np.where(np.eye(len(genes), dtype=bool), -np.inf, relevance)
-    likeness, scores = np.zeros(left.shape), np.full(left.shape, np.nan)
+    redundancy, scores = np.zeros(left.shape), np.full(left.shape, np.nan)
     for count in range(len(genes) - 1):
-        offers = left - 1.5 * likeness / max(count, 1)
-        picks = offers.argmax(axis=0)
-        scores[picks, genes], left[picks, genes] = offers[picks, genes], -np.inf
-        likeness += relevance[:, picks]
+        criterion = left - 1.5 * redundancy / max(count, 1)
+        picks = criterion.argmax(axis=0)
+        scores[picks, genes], left[picks, genes] = criterion[picks, genes], -np.inf
+        redundancy += relevance[:, picks]
     return scores
 
 

@@ -41,12 +41,12 @@ def cluster(
     seed: int = 0,
     quiet: bool = False,
 ) -> pd.Series:
-    """Give each node's cluster, numbered from 1 by size. DBSCAN's strays get 0.
+    """Give each node's cluster, numbered from 1 by size. DBSCAN's noise points get 0.
 
     Parameters
     ----------
     source
-        An embedding or a walk, which count by cosine; or a projection, which counts by distance.
+        An embedding or a walk, compared by cosine; or a projection, compared by distance.
     method
         `kmeans`, `hierarchical` (complete linkage) or `dbscan`.
     clusters, height
@@ -102,7 +102,7 @@ def cluster(
 
 
 def points_of(source: Walk | pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Give the points whose distances count: a map's own, or else unit vectors."""
+    """Give the points to cluster: a projection as it is, and anything else as unit vectors."""
     is_map = isinstance(source, pd.DataFrame) and "dim1" in source
     return source if is_map else as_points(source, require_seed(seed))  # type: ignore[return-value]
 

@@ -12,7 +12,7 @@ from scipy import sparse
 from midne_jax.options import PERMUTATIONS
 from midne_jax.random_walk.multiplex import Multiplex
 from midne_jax.random_walk.result import Walk
-from midne_jax.random_walk.solver import Walker
+from midne_jax.random_walk.solver import RestartSolver
 from omicnets.compute.stats import false_discovery_rates, significant
 from omicnets.errors import InputError, require_seed, require_whole_number
 from omicnets.io.name_lists import read_signature
@@ -78,12 +78,12 @@ def rank_drugs(
         own = pd.Index(multiplex.genes).get_indexer(weights.index)
         drugs = np.arange(len(multiplex.genes), len(multiplex.nodes))
         # A set's walk is the weighted sum of its genes', so a walk back from each drug is enough.
-        walker = Walker(multiplex, walk.steps, backward=True)
+        solver = RestartSolver(multiplex, walk.options, backward=True)
         reach = np.hstack(
-            [block[0].T for block in walker.blocks(drugs, lambda scores, _: [scores])]
+            [block[0].T for block in solver.blocks(drugs, lambda scores, _: [scores])]
         )
     shares = np.float32(weights / weights.sum())
-    numbers = _against_chance(
+    numbers = _permutation_test(
         np.ascontiguousarray(reach), own, shares, degrees(multiplex), permutations, random
     )
     table = pd.DataFrame({name: significant(values, 5) for name, values in numbers.items()})
@@ -131,7 +131,7 @@ def degrees(multiplex: Multiplex) -> np.ndarray:
     )
 
 
-def _against_chance(
+def _permutation_test(
     reach: np.ndarray,
     own: np.ndarray,
     shares: Any,
@@ -149,7 +149,7 @@ def _against_chance(
     for done in range(0, permutations, _SETS_AT_ONCE):
         null = scores(matched_sets(degree, own, min(_SETS_AT_ONCE, permutations - done), random))
         sums += [part.sum(axis=0) for part in (null >= score * (1 - 1e-5), null, null**2)]
-    # The set itself counts as one of them, so that a drug far from all the others has a spread.
+    # The observed set counts as a permutation, so that no p-value or variance is 0.
     p, mean, square = (sums + np.array([np.ones(len(score)), score, score**2])) / (1 + permutations)
     z = (score - mean) / np.sqrt(np.maximum(square - mean**2, 1e-24))
     return {"score": score, "expected": mean, "z": z, "p_value": p, "fdr": false_discovery_rates(p)}

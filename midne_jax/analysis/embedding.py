@@ -19,13 +19,13 @@ from omicnets.runs.progress import counting
 
 _LARGE = 5_000  # nodes; the original changes its settings here
 _POSITIVES, _CANDIDATES = 4, 256  # for each node in an epoch
-_RATE = 0.15  # of a vector's entries, over the root of the dimensions
+_RATE = 0.15  # the peak learning rate, times the square root of the dimensions
 _FEWEST_NODES = 10
 _MOST_ENTRIES = 60_000_000
 
 
 class Contexts(NamedTuple):
-    """Each node's best others, and the running sum of their chances."""
+    """Each node's highest-scoring neighbours, and their cumulative probabilities."""
 
     nodes: Any
     cumulative: Any
@@ -84,12 +84,12 @@ def contexts_of(walk: Walk | pd.DataFrame) -> Contexts:
     if nodes < _FEWEST_NODES:
         raise InputError(f"An embedding needs {_FEWEST_NODES} nodes, and the network has {nodes}.")
     count = TOP if nodes >= _LARGE else round(0.15 * nodes)
-    chances, best = (
+    probabilities, best = (
         part.reshape(nodes, -1)[:, :count] for part in (profiles.data, profiles.indices)
     )
-    cumulative = chances.cumsum(axis=1)
-    # A node that was never reached is no neighbour. It stands in the list as the node itself.
-    best = np.where(chances > 0, best, np.arange(nodes)[:, None]).astype(np.int32)
+    cumulative = probabilities.cumsum(axis=1)
+    # A node that was never reached is no neighbour. Its slot holds the node itself.
+    best = np.where(probabilities > 0, best, np.arange(nodes)[:, None]).astype(np.int32)
     return Contexts(best, cumulative / np.maximum(cumulative[:, -1:], 1e-30))
 
 
@@ -130,14 +130,16 @@ def loss(
         .at[candidates]
         .set(jnp.arange(len(candidates), dtype=jnp.int32))
     )
-    strangers = (
+    is_negative = (
         (nodes[:, None] != candidates)
         .at[nodes[:, None], column[contexts.nodes]]
         .set(False, mode="drop")
     )
     weight = negatives(len(nodes))
     logits = vectors @ vectors[candidates].T - math.log(len(nodes) / weight)
-    shares = strangers / jnp.maximum(strangers.sum(axis=1, keepdims=True), 1).astype(vectors.dtype)
+    shares = is_negative / jnp.maximum(is_negative.sum(axis=1, keepdims=True), 1).astype(
+        vectors.dtype
+    )
     return total + weight * (shares * jax.nn.softplus(logits)).sum()
 
 

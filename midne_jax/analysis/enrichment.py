@@ -104,7 +104,7 @@ def enrich(
 def _members(
     groups: pd.Series | Mapping[str, Iterable[str]], genes: list[str]
 ) -> dict[object, list[str]]:
-    if isinstance(groups, pd.Series):  # drugs and strays are left out
+    if isinstance(groups, pd.Series):  # drugs and unclustered nodes are left out
         clustered = groups[groups.index.isin(genes) & (groups != 0)]
         if clustered.empty:
             raise InputError("No gene is in a cluster. Cluster again with other settings.")

@@ -50,7 +50,7 @@ class Scene:
         return terms[terms["library"].isin(self.visit.input.view_sources())]
 
     def all_terms(self) -> pd.DataFrame:
-        """Give them from every source."""
+        """Give those clusters' latest terms from every source."""
         made = self.visit.having("enrichment")
         own = [item.value for item in made if item.basis == self.visit.input.view_clusters()]
         nothing = pd.DataFrame(columns=["cluster", "library", "term", "overlap", "fdr"])

@@ -8,12 +8,12 @@ from midne_jax.app.widgets import link, run
 
 
 def page() -> ui.Tag:
-    """Make the corner in which the app speaks."""
+    """Make the corner that shows messages and progress."""
     return ui.div(ui.output_ui("messages"), ui.output_ui("running"), id="status", role="status")
 
 
 def connect(visit: Visit) -> None:
-    """Bring it to life."""
+    """Register the outputs and the event handlers."""
     workspace, is_running = visit.workspace, reactive.value(False)
 
     @visit.view

@@ -13,7 +13,7 @@ UNEXPECTED = "That step failed unexpectedly, and nothing was changed. The server
 
 
 class Worker:
-    """It starts when first needed, and stays, with its compiled programs, until it is stopped."""
+    """A process that starts when first needed, and keeps its compiled programs until stopped."""
 
     def __init__(self) -> None:
         """Start nothing yet."""

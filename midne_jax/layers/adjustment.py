@@ -1,4 +1,4 @@
-"""Leaving out a cohort's bad samples, and taking out of the rest what is no link between genes."""
+"""Dropping a cohort's bad samples, and regressing covariates and hidden factors out."""
 
 import numpy as np
 
@@ -16,11 +16,11 @@ def without_bad_samples(cohort: Cohort) -> Cohort:
     """Leave out failed libraries, and samples that lie far from the others in many genes."""
     if cohort.depth is not None:
         cohort = _left_out(cohort, cohort.depth < _FAILED_DEPTH, "with almost no counts")
-    if len(witnesses := cohort.witnesses) >= confounders.FEWEST_GENES:
-        if witnesses.dtype == bool:
-            scores = confounders.standardised(witnesses - witnesses.mean(axis=1, keepdims=True))
+    if len(background := cohort.background) >= confounders.FEWEST_GENES:
+        if background.dtype == bool:
+            scores = confounders.standardised(background - background.mean(axis=1, keepdims=True))
         else:
-            scores = confounders.robust_scores(confounders.without_ties(witnesses))
+            scores = confounders.robust_scores(confounders.without_ties(background))
         is_out = confounders.outlying_samples(scores)
         cohort = _left_out(cohort, is_out, "far from the others in many genes")
     return cohort
@@ -37,11 +37,11 @@ def _left_out(cohort: Cohort, is_bad: np.ndarray, cause: str) -> Cohort:
 
 
 def nuisance_basis(cohort: Cohort, *, search: bool) -> np.ndarray:
-    """Span a constant, the covariates and, with `search`, hidden factors, orthonormally."""
-    columns, witnesses = cohort.covariates, cohort.witnesses
-    if search and len(witnesses) >= confounders.FEWEST_GENES:
-        of_events = witnesses.dtype == bool
-        values = witnesses.astype(float) if of_events else confounders.without_ties(witnesses)
+    """Give an orthonormal basis of a constant, the covariates and, with `search`, hidden ones."""
+    columns, background = cohort.covariates, cohort.background
+    if search and len(background) >= confounders.FEWEST_GENES:
+        of_events = background.dtype == bool
+        values = background.astype(float) if of_events else confounders.without_ties(background)
         hidden = confounders.hidden_factors(values, columns, clip=not of_events)
         columns = np.column_stack([columns, *hidden])
         if hidden:
@@ -66,18 +66,18 @@ def _described(factor: np.ndarray, samples: np.ndarray) -> str:
 
 
 def adjusted_levels(cohort: Cohort, basis: np.ndarray, *, robust: bool) -> np.ndarray:
-    """Regress the basis out. To be `robust`, also keep any one value or sample from ruling."""
+    """Regress the basis out. If `robust`, also clip outliers and downweight noisy samples."""
     if not robust:
         if basis.shape[1] == 1:
-            return cohort.values  # whose ranks must keep their ties to the last digit
+            return cohort.values  # untouched, since rounding would break ties between ranks
         left = confounders.residuals(cohort.values, basis)
-        # Of a gene that is the same within each batch, only rounding is left.
+        # Zero the genes that the basis explains wholly: their residuals are rounding error.
         return left * (np.nanstd(left, axis=1) > 1e-5 * np.nanstd(cohort.values, axis=1))[:, None]
-    witnesses, *blocks = (
+    background, *blocks = (
         confounders.cleaned(confounders.without_ties(genes, seed), basis)
-        for seed, genes in enumerate([cohort.witnesses, *_in_blocks(cohort.values)])
+        for seed, genes in enumerate([cohort.background, *_in_blocks(cohort.values)])
     )
-    return np.vstack(blocks) / confounders.sample_spreads(witnesses)
+    return np.vstack(blocks) / confounders.sample_spreads(background)
 
 
 def _in_blocks(values: np.ndarray) -> list[np.ndarray]:

@@ -23,7 +23,7 @@ from omicnets.preprocess.scale import Scale, choose_scaling
 from omicnets.runs.notes import counted, note, warn
 from omicnets.timecourse import sample_sheet
 
-_MOST_WITNESSES = 2_000
+_MOST_BACKGROUND_GENES = 2_000
 _LIMIT = FeatureLimit(MAX_FEATURES, "Average probes by gene, or keep the most variable.")
 
 
@@ -35,7 +35,7 @@ class Cohort:
     genes: np.ndarray
     samples: np.ndarray
     values: np.ndarray  # levels, or events
-    witnesses: np.ndarray  # genes from all over the matrix, even if only a pathway is to be tested
+    background: np.ndarray  # a sample of all the matrix's genes, to estimate confounders from
     depth: np.ndarray | None  # of each library, over the median
     covariates: np.ndarray  # samples by columns
 
@@ -45,7 +45,7 @@ class Cohort:
             self,
             samples=self.samples[samples],
             values=self.values[:, samples],
-            witnesses=self.witnesses[:, samples],
+            background=self.background[:, samples],
             depth=None if self.depth is None else self.depth[samples],
             covariates=self.covariates[samples],
         )
@@ -60,8 +60,10 @@ class Cohort:
                 f"Set aside {counted(int((~kept).sum()), 'gene')} with too few values, or the same "
                 f"in every sample: {listing(self.genes[~kept])}."
             )
-        witnesses = self.witnesses[_varies(self.witnesses)]
-        return replace(self, genes=self.genes[kept], values=self.values[kept], witnesses=witnesses)
+        background = self.background[_varies(self.background)]
+        return replace(
+            self, genes=self.genes[kept], values=self.values[kept], background=background
+        )
 
 
 def _varies(values: np.ndarray) -> np.ndarray:
@@ -106,8 +108,8 @@ def read_cohort(
     if not of_events:
         require_choice("--scale", scale, get_args(Scale))
     scaling = choose_scaling(matrix.values, "as-is" if of_events else scale, matrix.origin)  # type: ignore[arg-type]
-    witnesses = order[:: -(-len(order) // _MOST_WITNESSES)]
-    values = scaling.applied(dense(matrix.values[:, np.r_[chosen, witnesses]]))[rows].T
+    background = order[:: -(-len(order) // _MOST_BACKGROUND_GENES)]
+    values = scaling.applied(dense(matrix.values[:, np.r_[chosen, background]]))[rows].T
     if gaps := np.isnan(tested := values[: len(chosen)]).sum():
         rule = "take their gene's median" if of_events else "are left out, pair by pair"
         note(f"{matrix.origin}: {gaps:,} of {tested.size:,} values are missing, and {rule}.")

@@ -16,7 +16,7 @@ _MOST_AXES, _MOST_HIDDEN = 20, 12
 _EDGE_MARGIN = 1.05
 _STARTS, _CUTS = 60, 15
 _CLEAN_CUT = 0.8  # of the variance along a direction. Halving a Gaussian explains 0.64.
-_BY_CHANCE = 0.5  # such cuts to expect, were they all independent
+_BY_CHANCE = 0.5  # the most clean cuts to expect by chance, if all were independent
 _FEWEST_IN_A_BATCH_EFFECT = 0.15  # of the genes
 _SMALLEST_BATCH = 0.05  # of the samples
 _LEAST_COMMON = 0.3  # standard errors of a correlation
@@ -81,7 +81,7 @@ def residuals(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
 
 
 def cleaned(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """Give what the basis leaves of each gene, with a mean square of 1 and no value far out."""
+    """Give each gene's residuals, winsorised and scaled to a mean square of 1."""
     left = residuals(values, basis)
     left = residuals(np.clip(robust_scores(left), -_CLIPPED_AT, _CLIPPED_AT), basis)
     return standardised(left)
@@ -93,7 +93,7 @@ def standardised(centred: np.ndarray) -> np.ndarray:
 
 
 def sample_spreads(scores: np.ndarray) -> np.ndarray:
-    """Give each sample's scatter beyond the usual, or 1. A noisy one must not count for several."""
+    """Give each sample's spread over the median one, at least 1, to downweight noisy samples."""
     genes = (~np.isnan(scores)).sum(axis=0)
     spreads = np.sqrt((np.nansum(scores**2, axis=0) + FEWEST_GENES) / (genes + FEWEST_GENES))
     return np.maximum(spreads / np.median(spreads), 1)
@@ -106,10 +106,10 @@ def normal_scores(values: np.ndarray) -> np.ndarray:
 
 
 def hidden_factors(values: np.ndarray, declared: np.ndarray, *, clip: bool) -> list[np.ndarray]:
-    """Find what splits the samples cleanly, and what moves most genes the same way, as depth does.
+    """Find undeclared batches, and gradients that move most genes the same way, as depth does.
 
-    The first kind is a mask of the smaller group, and the second a number for each sample.
-    A module is a pattern too, but of a minority of the genes, and by degrees.
+    A batch is given as a mask of the smaller group, and a gradient as a number for each sample.
+    A module is neither: it varies continuously, and in a minority of the genes.
     """
     columns: list[np.ndarray] = []
     for _ in range(_MOST_HIDDEN):
@@ -142,7 +142,7 @@ def _leading_axes(scores: np.ndarray, freedom: int) -> tuple[np.ndarray, np.ndar
             break
         count += 1
     axes = axes[:count].T
-    for _ in range(0 if seen.all() else 5):  # or a gap would pass for a value near the mean
+    for _ in range(0 if seen.all() else 5):  # impute the gaps from the axes, not by the mean
         filled = np.where(seen, filled, filled @ axes @ axes.T)
         axes = np.linalg.qr(filled.T @ (filled @ axes))[0]
     return axes, standardised(filled) @ axes / np.sqrt(len(axes))
@@ -152,7 +152,7 @@ def _batch(axes: np.ndarray, loadings: np.ndarray, basis: np.ndarray) -> np.ndar
     """Look for a group of samples that the axes set apart from the rest, in a share of the genes.
 
     From many starts, it alternates between the best cut along a direction and the direction that
-    best shows that cut. Several batches come off one union of them at a time.
+    best shows that cut. With several batches, each call splits off one union of them.
     """
     (samples, count), random = axes.shape, np.random.default_rng(0)
     directions = np.hstack([np.eye(count), random.normal(size=(count, _STARTS * (count > 1)))])
@@ -181,7 +181,7 @@ def _best_cuts(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
 
 
 def _common_direction(loadings: np.ndarray, samples: int) -> np.ndarray | None:
-    """Give the direction of the typical gene, if three pairs in four go together.
+    """Give the direction of the typical gene, if three pairs in four correlate positively.
 
     It is their spatial median, which a module pulls less than it would a mean.
     """

@@ -11,7 +11,7 @@ from scipy import sparse, special
 
 from midne_jax.layers.confounders import normal_scores
 from midne_jax.layers.pairs import (
-    SHARPNESS,
+    SOFT_THRESHOLD_POWER,
     Pairs,
     above_diagonal,
     all_pairs,
@@ -25,7 +25,7 @@ _BINS = 2**20
 _ROUNDING = 1e-12  # a correlation of ranks can lie exactly on a round cut
 _MOST_FLATTENED, _MOST_AXES = 100, 200
 _GENES_AN_AXIS = 100  # a pattern of fewer genes is a module, and must not be flattened
-_SMOOTHING_SHARPNESS = 8
+_SMOOTHING_POWER = 8
 _BY_CHANCE = 4.0  # standard errors of a correlation
 
 
@@ -34,10 +34,10 @@ class Profiles(NamedTuple):
 
     values: Any
     seen: Any  # 0 at a gap and 1 elsewhere; None if there are no gaps
-    significant: Any = 0.0
-    least: Any = 0.0
+    significant: Any = 0.0  # the smallest significant |r|
+    least: Any = 0.0  # the user's own lower bound on |r|
     features: Any = None  # whose inner products rank a gene's neighbours
-    spent: Any = 0  # degrees of freedom, on covariates
+    covariates_df: Any = 0  # the degrees of freedom that covariates have used
 
 
 def profiles_of(values: np.ndarray, *, ranks: bool) -> Profiles:
@@ -74,12 +74,12 @@ def correlations(profiles: Profiles, rows: jax.Array) -> tuple[jax.Array, jax.Ar
         _inner(x**2, seen, rows) - first**2 / count,
         _inner(seen, x**2, rows) - second**2 / count,
     )
-    usable = (count >= FEWEST_SAMPLES + profiles.spent) & (jnp.minimum(*spreads) > 1e-6)
+    usable = (count >= FEWEST_SAMPLES + profiles.covariates_df) & (jnp.minimum(*spreads) > 1e-6)
     r = (_inner(x, x, rows) - first * second / count) / jnp.sqrt(spreads[0] * spreads[1])
     r = jnp.where(usable, jnp.clip(r, -1, 1), 0)
     # -(n - 2.5) log(1 - r²) is very nearly chi-squared, whatever n.
-    spent = 2.5 + profiles.spent
-    return r, jnp.sqrt(1 - (1 - r**2) ** ((count - spent) / (x.shape[1] - spent)))
+    offset = 2.5 + profiles.covariates_df
+    return r, jnp.sqrt(1 - (1 - r**2) ** ((count - offset) / (x.shape[1] - offset)))
 
 
 def size_at_p(samples: int, p: float) -> float:
@@ -90,22 +90,22 @@ def size_at_p(samples: int, p: float) -> float:
 def significant_size(profiles: Profiles, alpha: float, correction: str = "fdr") -> float:
     """Give the least correlation that passes; by Benjamini and Hochberg's rule, to a millionth."""
     genes, samples = profiles.values.shape
-    size_at, tests = partial(size_at_p, samples - profiles.spent), genes * (genes - 1) // 2
+    size_at, tests = partial(size_at_p, samples - profiles.covariates_df), genes * (genes - 1) // 2
     profiles = jax.device_put(profiles)
     if correction != "fdr":
         return size_at(alpha / tests if correction == "bonferroni" else alpha)
     counts = jnp.zeros(_BINS + 1, jnp.uint32)
     for rows in row_blocks(genes):
-        counts = _tally(counts, profiles, rows, size_at(alpha))
+        counts = _histogram(counts, profiles, rows, size_at(alpha))
     reaching, passing = np.asarray(counts)[::-1].cumsum(dtype=int)[::-1], tests
-    # The largest count that is its own count of passing pairs, approached from above.
+    # The step-up rule as a fixed point: the largest k with k p-values below k α / tests.
     while (fewer := reaching[int(size_at(alpha * passing / tests) * (_BINS - 1)) + 1]) < passing:
         passing = fewer
     return size_at(alpha * passing / tests) if passing else np.inf
 
 
 @jax.jit
-def _tally(counts: jax.Array, profiles: Profiles, rows: jax.Array, least: float) -> jax.Array:
+def _histogram(counts: jax.Array, profiles: Profiles, rows: jax.Array, least: float) -> jax.Array:
     size = correlations(profiles, rows)[1]
     counted = above_diagonal(rows, size.shape[1]) & (size >= least)
     bins = jnp.where(counted, (jnp.minimum(size, 1) * (_BINS - 1)).astype(jnp.int32) + 1, 0)
@@ -140,14 +140,14 @@ def specific_pairs(profiles: Profiles, arms: np.ndarray, neighbours: int, *, ran
     close, _ = best_pairs(
         _similar, single._replace(features=np.float32(features)), arms, neighbours
     )
-    pull = sparse.coo_array((close.weight**_SMOOTHING_SHARPNESS, close[:2]), (len(arms),) * 2)
-    pull += pull.T
-    # A neighbour that is no closer than chance allows must not make a gene its twin.
-    doubt = (_BY_CHANCE / features.shape[1] ** 0.5) ** _SMOOTHING_SHARPNESS
-    around = pull @ features / (pull.sum(axis=1)[:, None] + doubt)
-    single = single._replace(features=np.float32(_unit(features + around)))
+    affinity = sparse.coo_array((close.weight**_SMOOTHING_POWER, close[:2]), (len(arms),) * 2)
+    affinity += affinity.T
+    # Shrink the mean towards 0 where the neighbours are no more similar than chance.
+    shrinkage = (_BY_CHANCE / features.shape[1] ** 0.5) ** _SMOOTHING_POWER
+    neighbour_mean = affinity @ features / (affinity.sum(axis=1)[:, None] + shrinkage)
+    single = single._replace(features=np.float32(_unit(features + neighbour_mean)))
     pairs, _ = best_pairs(_similar, single, arms, neighbours)
-    return pairs._replace(weight=pairs.weight**SHARPNESS)
+    return pairs._replace(weight=pairs.weight**SOFT_THRESHOLD_POWER)
 
 
 def _normal_scores(profiles: Profiles) -> np.ndarray:
@@ -156,7 +156,7 @@ def _normal_scores(profiles: Profiles) -> np.ndarray:
 
 
 def _whitened(values: np.ndarray) -> np.ndarray:
-    """Shrink the leading axes to the size of the last of them. Few genes can spare few axes."""
+    """Shrink the leading principal axes to equal variance. With few genes, fewer are shrunk."""
     axes, shares = principal_axes(values, _MOST_AXES)
     flattened = min(_MOST_FLATTENED, len(values) // _GENES_AN_AXIS, 3 * len(shares) // 4)
     return _unit(values @ axes * np.sqrt(np.minimum(shares[flattened] / shares, 1)))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from midne_jax.layers.correlation import size_at_p
-from midne_jax.layers.pairs import SHARPNESS, Pairs, all_pairs, best_pairs
+from midne_jax.layers.pairs import SOFT_THRESHOLD_POWER, Pairs, all_pairs, best_pairs
 from omicnets.compute.devices import memory_budget
 
 _TABLES_A_BLOCK = 2**14
@@ -24,10 +24,10 @@ class Events(NamedTuple):
     level: Any  # each gene's row in `needed`
     needed: Any
     explained: Any = None  # genes by columns: the events' coordinates in a basis of covariates
-    least_partial: Any = 0.0  # the correlation that must be left beyond those
+    least_partial: Any = 0.0  # the smallest partial correlation, given those, that passes
 
 
-def coinciding_pairs(
+def cooccurring_pairs(
     events: np.ndarray,
     arms: np.ndarray,
     *,
@@ -40,8 +40,8 @@ def coinciding_pairs(
 ) -> tuple[Pairs, dict[str, np.ndarray]]:
     """Give the pairs that pass, weighed by φ or, for the paper, chi-squared; and more columns.
 
-    `share` is a pair's part in all that its genes coincide with. Hundreds of genes are gained or
-    lost as one, and the few of them that are kept must not seem special to the walk.
+    `share` is the weight over the geometric mean of its two genes' total weights. Hundreds of genes
+    are gained or lost together, and the few such pairs that are kept must not dominate the walk.
     If the `basis` has more than its constant, a pair's partial correlation given it must pass too.
     """
     (genes, samples), counts = events.shape, events.sum(axis=1)
@@ -52,34 +52,36 @@ def coinciding_pairs(
         special.chdtri(1, alpha / _CELLS),
     )
     needed = np.zeros((len(levels),) * 2, np.float32)
-    needed[rows, columns] = _in_blocks(_fewest, samples, (levels[rows], levels[columns]), *limits)
+    needed[rows, columns] = _in_blocks(
+        _critical_overlap, samples, (levels[rows], levels[columns]), *limits
+    )
     needed = np.maximum(np.maximum(needed, needed.T), least)
     data = Events(events.astype(np.float32), counts.astype(np.float32), level, needed)
-    if spent := basis.shape[1] - 1:
-        least_partial = size_at_p(samples - spent, limits[0])
+    if covariates_df := basis.shape[1] - 1:
+        least_partial = size_at_p(samples - covariates_df, limits[0])
         data = data._replace(explained=np.float32(events @ basis), least_partial=least_partial)
     if neighbours:
-        pairs, totals = best_pairs(_coinciding, data, arms, neighbours)
+        pairs, totals = best_pairs(_cooccurrence, data, arms, neighbours)
     else:
-        pairs = all_pairs(_coinciding, data, arms, "Raise --min-together")
+        pairs = all_pairs(_cooccurrence, data, arms, "Raise --min-together")
     a, b = counts[pairs.one], counts[pairs.other]
     spread = np.sqrt(1.0 * a * (samples - a) * b * (samples - b))
     both = np.rint((pairs.weight * spread + a * b) / samples).astype(int)
     phi, more = (samples * both - a * b) / spread, {"p_value": p_values(a, b, both, samples)}
     if paper:
         return pairs._replace(weight=samples * phi**2), more
-    more["share"] = phi**SHARPNESS / np.sqrt(totals[pairs.one] * totals[pairs.other])
+    more["share"] = phi**SOFT_THRESHOLD_POWER / np.sqrt(totals[pairs.one] * totals[pairs.other])
     return pairs._replace(weight=phi), more
 
 
-def _coinciding(data: Events, rows: jax.Array) -> tuple[jax.Array, jax.Array]:
+def _cooccurrence(data: Events, rows: jax.Array) -> tuple[jax.Array, jax.Array]:
     both, samples = data.events[rows] @ data.events.T, data.events.shape[1]
     spread = jnp.sqrt(data.counts * (samples - data.counts))
     phi = (samples * both - data.counts[rows, None] * data.counts) / (spread[rows, None] * spread)
     allowed = both >= data.needed[data.level[rows]][:, data.level]
     if data.explained is not None:
         shared = jnp.matmul(data.explained[rows], data.explained.T, precision="highest")
-        # A gene that a batch explains wholly has only rounding left.
+        # The floor is for genes that a batch explains wholly, whose residual is rounding error.
         left = jnp.sqrt(jnp.maximum(data.counts - (data.explained**2).sum(axis=1), 0.25))
         allowed &= both - shared >= data.least_partial * left[rows, None] * left
     return phi, allowed
@@ -99,44 +101,46 @@ def _in_blocks(kernel: Any, samples: int, columns: tuple[Any, ...], *more: float
     blocks = np.pad(tables, ((0, size - len(tables) % size), (0, 0))).reshape(
         -1, size, len(columns)
     )
-    factorials = jnp.asarray(special.gammaln(np.arange(samples + 1) + 1))
-    return np.concatenate([kernel(factorials, *block.T, *more) for block in blocks])[: len(tables)]
+    log_factorials = jnp.asarray(special.gammaln(np.arange(samples + 1) + 1))
+    return np.concatenate([kernel(log_factorials, *block.T, *more) for block in blocks])[
+        : len(tables)
+    ]
 
 
-def _chances(factorials: jax.Array, a: jax.Array, b: jax.Array) -> jax.Array:
+def _hypergeometric_pmf(log_factorials: jax.Array, a: jax.Array, b: jax.Array) -> jax.Array:
     """Give the hypergeometric probability of each number of shared events, tables by numbers."""
-    samples, both = len(factorials) - 1, jnp.arange(len(factorials), dtype=jnp.int32)
+    samples, both = len(log_factorials) - 1, jnp.arange(len(log_factorials), dtype=jnp.int32)
     a, b = a[:, None], b[:, None]
-    margins = sum(factorials[count] + factorials[samples - count] for count in (a, b))
+    margins = sum(log_factorials[count] + log_factorials[samples - count] for count in (a, b))
     cells = [a - both, b - both, samples - a - b + both]
-    inside = sum(factorials.at[cell].get(mode="clip") for cell in cells) + factorials
+    inside = sum(log_factorials.at[cell].get(mode="clip") for cell in cells) + log_factorials
     possible = (cells[0] >= 0) & (cells[1] >= 0) & (cells[2] >= 0)
-    return jnp.where(possible, jnp.exp(margins - factorials[samples] - inside), 0)
+    return jnp.where(possible, jnp.exp(margins - log_factorials[samples] - inside), 0)
 
 
-def _two_sided(chances: jax.Array, both: jax.Array) -> jax.Array:
-    seen = jnp.take_along_axis(chances, both[:, None], axis=1, mode="clip")
-    return jnp.minimum(jnp.where(chances <= _SAME * seen, chances, 0).sum(axis=1), 1)
-
-
-@jax.jit
-def _p_value(factorials: jax.Array, a: jax.Array, b: jax.Array, both: jax.Array) -> jax.Array:
-    return _two_sided(_chances(factorials, a, b), both)
+def _two_sided(pmf: jax.Array, both: jax.Array) -> jax.Array:
+    seen = jnp.take_along_axis(pmf, both[:, None], axis=1, mode="clip")
+    return jnp.minimum(jnp.where(pmf <= _SAME * seen, pmf, 0).sum(axis=1), 1)
 
 
 @jax.jit
-def _fewest(
-    factorials: jax.Array, a: jax.Array, b: jax.Array, p: float, chi_squared: float
+def _p_value(log_factorials: jax.Array, a: jax.Array, b: jax.Array, both: jax.Array) -> jax.Array:
+    return _two_sided(_hypergeometric_pmf(log_factorials, a, b), both)
+
+
+@jax.jit
+def _critical_overlap(
+    log_factorials: jax.Array, a: jax.Array, b: jax.Array, p: float, chi_squared: float
 ) -> jax.Array:
     """Find by bisection the fewest shared events, above those expected, that pass both tests."""
-    samples, chances = len(factorials) - 1, _chances(factorials, a, b)
+    samples, pmf = len(log_factorials) - 1, _hypergeometric_pmf(log_factorials, a, b)
     expected = a.astype(float) * b / samples
 
     def halve(_: int, bounds: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
         failing, passing = bounds
         both = (failing + passing) // 2
         post_hoc = (both - expected) ** 2 * (1 / expected + 1 / (samples - expected))
-        passes = (both > failing) & (_two_sided(chances, both) < p) & (post_hoc > chi_squared)
+        passes = (both > failing) & (_two_sided(pmf, both) < p) & (post_hoc > chi_squared)
         return jnp.where(passes, failing, both), jnp.where(passes, both, passing)
 
     bounds = expected.astype(jnp.int32), jnp.minimum(a, b) + 1

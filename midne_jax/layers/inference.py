@@ -11,7 +11,7 @@ from midne_jax.layers import correlation as correlating
 from midne_jax.layers.adjustment import adjusted_levels, nuisance_basis, without_bad_samples
 from midne_jax.layers.cohort import read_cohort
 from midne_jax.layers.events import SCALES
-from midne_jax.layers.fisher import coinciding_pairs
+from midne_jax.layers.fisher import cooccurring_pairs
 from midne_jax.layers.pairs import Pairs
 from midne_jax.layers.positions import read_arms
 from midne_jax.options import ALPHA, NEIGHBOURS, Correction, Correlation, Kind, Preset
@@ -160,7 +160,7 @@ def layer(
         arms = np.arange(len(names)) if positions is None else read_arms(positions, list(names))
         more: dict[str, np.ndarray] = {}
         if of_events:
-            pairs, more = coinciding_pairs(
+            pairs, more = cooccurring_pairs(
                 cohort.values,
                 arms,
                 basis=basis,
@@ -174,7 +174,7 @@ def layer(
             ranks = (correlation or ("spearman" if kind == "protein" else "pearson")) == "spearman"
             values = adjusted_levels(cohort, basis, robust=robust)
             profiles = correlating.profiles_of(values, ranks=ranks)
-            profiles = profiles._replace(least=least, spent=basis.shape[1] - 1)
+            profiles = profiles._replace(least=least, covariates_df=basis.shape[1] - 1)
             error_rate = (alpha, correction or "fdr")
             pairs = _correlated(profiles, arms, error_rate, neighbours, ranks=ranks, paper=paper)
         if not len(pairs.one):

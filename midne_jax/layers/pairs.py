@@ -14,9 +14,9 @@ from omicnets.errors import InputError
 from omicnets.runs.progress import counting
 
 # Maps some data and a block of rows to each pair's weight, and whether it may be an edge.
-Judge = Callable[[Any, jax.Array], tuple[jax.Array, jax.Array]]
+PairTest = Callable[[Any, jax.Array], tuple[jax.Array, jax.Array]]
 
-SHARPNESS = 4  # the power of a similarity that is its weight, so that strong edges lead the walk
+SOFT_THRESHOLD_POWER = 4  # weight = similarity ** power, as in WGCNA, to favour strong edges
 _FEWEST_ROWS, _MOST_ROWS = 256, 2_048
 
 
@@ -39,11 +39,11 @@ def above_diagonal(rows: jax.Array, genes: int) -> jax.Array:
     return rows[:, None] < jnp.arange(genes)
 
 
-def all_pairs(judge: Judge, data: Any, arms: np.ndarray, remedy: str) -> Pairs:
+def all_pairs(test: PairTest, data: Any, arms: np.ndarray, remedy: str) -> Pairs:
     """Give every pair that may be an edge, unless its genes are on one arm."""
     found, count, data = [], 0, jax.device_put(data)
     for rows in counting("Pairs", list(row_blocks(len(arms)))):
-        weights, kept = map(np.asarray, _each_once(judge, data, arms, rows))
+        weights, kept = map(np.asarray, _upper_triangle(test, data, arms, rows))
         places = np.flatnonzero(kept)
         found.append((rows[0] + places // len(arms), places % len(arms), weights.ravel()[places]))
         if (count := count + len(places)) > MAX_EDGES:
@@ -55,19 +55,21 @@ def all_pairs(judge: Judge, data: Any, arms: np.ndarray, remedy: str) -> Pairs:
 
 
 @partial(jax.jit, static_argnums=0)
-def _each_once(judge: Judge, data: Any, arms: jax.Array, rows: jax.Array) -> tuple[jax.Array, ...]:
-    weights, allowed = judge(data, rows)
+def _upper_triangle(
+    test: PairTest, data: Any, arms: jax.Array, rows: jax.Array
+) -> tuple[jax.Array, ...]:
+    weights, allowed = test(data, rows)
     return weights, allowed & above_diagonal(rows, len(arms)) & (arms[rows, None] != arms)
 
 
-def best_pairs(judge: Judge, data: Any, arms: np.ndarray, count: int) -> tuple[Pairs, np.ndarray]:
+def best_pairs(test: PairTest, data: Any, arms: np.ndarray, count: int) -> tuple[Pairs, np.ndarray]:
     """Give the pairs in which either gene is among the other's best few, by a positive weight.
 
-    Also gives each gene's total of sharpened weights, with the pairs that were not kept.
+    Also gives each gene's sum of soft-thresholded weights, over all its allowed pairs.
     """
     genes, data = len(arms), jax.device_put(data)
     blocks = [
-        jax.device_get(_best(judge, min(count, genes), data, arms, rows))
+        jax.device_get(_best(test, min(count, genes), data, arms, rows))
         for rows in counting("Neighbours", list(row_blocks(genes)))
     ]
     weights, partners, totals = (
@@ -81,17 +83,17 @@ def best_pairs(judge: Judge, data: Any, arms: np.ndarray, count: int) -> tuple[P
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _best(
-    judge: Judge, count: int, data: Any, arms: jax.Array, rows: jax.Array
+    test: PairTest, count: int, data: Any, arms: jax.Array, rows: jax.Array
 ) -> tuple[jax.Array, ...]:
-    weights, allowed = judge(data, rows)
+    weights, allowed = test(data, rows)
     weights = jnp.where(allowed & (weights > 0) & (arms[rows, None] != arms), weights, 0).astype(
         jnp.float32
     )
-    # Whole segments share one copy number. Ties by position would make hubs of the first names.
+    # Genes of one copy-number segment tie. A hash breaks ties, or the first would all be hubs.
     scrambled = (rows[:, None] + jnp.arange(len(arms))).astype(jnp.uint32) * np.uint32(2654435761)
     partners = jax.lax.top_k(weights * (1 + scrambled * np.float32(1e-4 / 2**32)), count)[1]
     return (
         jnp.take_along_axis(weights, partners, axis=1),
         partners,
-        (weights**SHARPNESS).sum(axis=1),
+        (weights**SOFT_THRESHOLD_POWER).sum(axis=1),
     )

@@ -142,9 +142,9 @@ def _gene_names(layers: Mapping[str, _Edges]) -> tuple[list[str], dict[str, dict
     spellings, pooled = {}, {}
     for name, edges in layers.items():
         pairs = pair_names(edges.names, genes)
-        rivals = pd.Series(list(pairs.values())).value_counts().to_dict()
+        matches = pd.Series(list(pairs.values())).value_counts().to_dict()
         spellings[name] = {
-            own: known for own, known in pairs.items() if own != known and rivals[known] == 1
+            own: known for own, known in pairs.items() if own != known and matches[known] == 1
         }
         if recased := len(spellings[name]):
             note(f"Layer {name}: matched {counted(recased, 'gene')} by ignoring case or versions.")

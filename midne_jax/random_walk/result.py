@@ -1,4 +1,4 @@
-"""What a walk gives: each seed's best nodes, and the network to ask more of."""
+"""The result of a walk: each seed's best nodes, and the network for further queries."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from midne_jax.options import Steps
+from midne_jax.options import WalkOptions
 from midne_jax.random_walk.multiplex import Multiplex
-from midne_jax.random_walk.solver import Walker
+from midne_jax.random_walk.solver import RestartSolver
 from omicnets.compute.stats import significant
 from omicnets.errors import InputError, require_whole_number
 from omicnets.io.files import PathLike
@@ -30,16 +30,16 @@ class Walk:
     """The walks from some or all nodes of a network."""
 
     multiplex: Multiplex
-    steps: Steps
+    options: WalkOptions
     seeds: np.ndarray  # positions among the nodes
-    best: np.ndarray  # seeds by ranks: positions too
+    best: np.ndarray  # seeds by ranks: the positions of each seed's best nodes
     best_scores: np.ndarray
     record: dict[str, Any]  # settings, inputs, times, notes and the fingerprint
 
     @cached_property
-    def walker(self) -> Walker:
-        """The network on the device."""
-        return Walker(self.multiplex, self.steps)
+    def solver(self) -> RestartSolver:
+        """The solver for this network, built when it is first needed."""
+        return RestartSolver(self.multiplex, self.options)
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -70,7 +70,7 @@ class Walk:
         """List a node's nearest genes and drugs, with each layer's share of a gene's score."""
         counts = {"gene": genes, "drug": drugs}
         seed = self.multiplex.position(node, "The walk")
-        table = self._from(seed).drop(index=seed).query("score > 0")
+        table = self._scores_from(seed).drop(index=seed).query("score > 0")
         table = table.sort_values("score", ascending=False, kind="stable")
         parts = [
             table[table["kind"] == kind].head(require_whole_number(f"--{kind}s", count, least=0))
@@ -84,14 +84,14 @@ class Walk:
         if ends[0] == ends[1]:
             raise InputError(f"Both names are {one}. Give two nodes.")
         for seed, node in (ends, ends[::-1]):
-            table = self._from(seed).drop(index=seed)
+            table = self._scores_from(seed).drop(index=seed)
             table.insert(0, "seed", self.multiplex.nodes[seed])
             table.insert(4, "rank", table["score"].rank(ascending=False, method="max").astype(int))
             rows.append(table.loc[[node]])
         return pd.concat(rows, ignore_index=True)
 
-    def _from(self, seed: int) -> pd.DataFrame:
-        scores, copies = self.walker.in_full(seed)
+    def _scores_from(self, seed: int) -> pd.DataFrame:
+        scores, copies = self.solver.in_full(seed)
         table = {"node": self.multiplex.nodes, "kind": self.multiplex.kinds}
         shares = pd.DataFrame(copies, columns=[f"share_{name}" for name in self.multiplex.layers])
         shares = shares.div(shares.sum(axis=1), axis=0).astype(float).round(4)
@@ -106,19 +106,19 @@ class Walk:
         """Write the files of the walk itself."""
         write_table(folder / SCORES, self.scores)
         kept = {"seeds": self.seeds, "best": self.best, "best_scores": self.best_scores}
-        steps = np.array(json.dumps(asdict(self.steps)))
-        write_arrays(folder / WALK, {"steps": steps} | kept | self.multiplex.arrays())
+        options = np.array(json.dumps(asdict(self.options)))
+        write_arrays(folder / WALK, {"steps": options} | kept | self.multiplex.arrays())
 
     @classmethod
     def load(cls, folder: PathLike) -> "Walk":
         """Open the folder of a walk."""
         record = read_walk_record(folder)
         with open_arrays(Path(folder, WALK)) as arrays:
-            steps = json.loads(str(arrays["steps"]))
+            stored = json.loads(str(arrays["steps"]))
             seeds, best, scores = (arrays[name] for name in ("seeds", "best", "best_scores"))
             multiplex = Multiplex.from_arrays(arrays)
-            steps = Steps(**steps | {"tau": tuple(steps["tau"])})
-        return cls(multiplex, steps, seeds, best, scores, record)
+            options = WalkOptions(**stored | {"tau": tuple(stored["tau"])})
+        return cls(multiplex, options, seeds, best, scores, record)
 
     def __repr__(self) -> str:
         """Show the size."""

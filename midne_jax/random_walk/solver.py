@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from midne_jax.options import Steps
+from midne_jax.options import WalkOptions
 from midne_jax.random_walk.multiplex import Multiplex
 from midne_jax.random_walk.transition import Backward, Transition
 from omicnets.compute.devices import memory_budget, on_cpu, worker_count, workers
@@ -20,18 +20,20 @@ _SEEDS_ON_CPU, _SEEDS_ON_GPU, _MOST_WORKERS = 64, 256, 16
 
 
 class _State(NamedTuple):
-    steps: jax.Array
+    iteration: jax.Array
     mass: jax.Array
-    before: jax.Array
+    previous: jax.Array
 
 
-class Walker:
-    """A network on the device, ready to be walked."""
+class RestartSolver:
+    """Finds the stationary distributions of walks with restart, on the device."""
 
-    def __init__(self, multiplex: Multiplex, steps: Steps, *, backward: bool = False) -> None:
-        """Build the transition matrix. A backward walk scores each gene as a start for its seed."""
-        self.transition = (Backward if backward else Transition).of(multiplex, steps).on_device()
-        self.steps, self.backward = steps, backward
+    def __init__(
+        self, multiplex: Multiplex, options: WalkOptions, *, backward: bool = False
+    ) -> None:
+        """Build the transition matrix. `backward` transposes it, to score the walks into a seed."""
+        self.transition = (Backward if backward else Transition).of(multiplex, options).on_device()
+        self.options, self.backward = options, backward
         self.drugs = len(multiplex.drugs)
         self.states = self.transition.jump.size + multiplex.drug_side.shape[0]
 
@@ -48,7 +50,7 @@ class Walker:
 
         def walk(first: int) -> tuple[np.ndarray, ...]:
             block = seeds[np.minimum(np.arange(first, first + size), count - 1)]
-            results = reduce(self._settled(block)[0], block)
+            results = reduce(self._solved(block)[0], block)
             return tuple(np.asarray(part)[: count - first] for part in results)
 
         firsts, width = range(0, count, size), min(worker_count(), _MOST_WORKERS)
@@ -60,24 +62,26 @@ class Walker:
     def in_full(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """Walk from one node. Give all scores, and the mass on each copy as genes by layers."""
         with jax.enable_x64(True):
-            scores, mass = jax.device_get(self._settled(np.array([seed])))
+            scores, mass = jax.device_get(self._solved(np.array([seed])))
         return scores[0], np.hstack(self.transition.by_layer(mass)).clip(min=0)
 
-    def _settled(self, seeds: np.ndarray) -> tuple[jax.Array, jax.Array]:
-        steps, tau = self.steps, np.array(self.steps.tau, np.float32)
-        mass = _settle(self.transition, seeds.astype(np.int32), tau, self.states, steps.restart)
+    def _solved(self, seeds: np.ndarray) -> tuple[jax.Array, jax.Array]:
+        options, tau = self.options, np.array(self.options.tau, np.float32)
+        mass = _stationary(
+            self.transition, seeds.astype(np.int32), tau, self.states, options.restart
+        )
         if self.backward:
-            return _as_starts(self.transition, mass, tau), mass
-        return _scores(self.transition, mass, self.drugs, steps.aggregate), mass
+            return _backward_scores(self.transition, mass, tau), mass
+        return _scores(self.transition, mass, self.drugs, options.aggregate), mass
 
 
 @partial(jax.jit, static_argnums=(3, 4))
-def _settle(
+def _stationary(
     transition: Transition, seeds: jax.Array, tau: jax.Array, states: int, restart: float
 ) -> jax.Array:
-    """Solve p = (1 - r) M p + r p₀, as states by walks, with momentum.
+    """Solve p = (1 - r) M p + r p₀ by power iteration with momentum. p is states by walks.
 
-    After one step, r p₀ is set aside: beside it, single precision would lose many small terms.
+    It iterates on p - r p₀, since single precision would lose the small terms beside r p₀.
     """
     layers, genes = transition.jump.shape
     walks, nodes = jnp.arange(len(seeds))[:, None], seeds[:, None]
@@ -92,14 +96,18 @@ def _settle(
 
     def advance(state: _State) -> _State:
         moved = decay * transition.step(state.mass) + source
-        return _State(state.steps + 1, momentum * moved + (1 - momentum) * state.before, state.mass)
+        return _State(
+            state.iteration + 1, momentum * moved + (1 - momentum) * state.previous, state.mass
+        )
 
-    def unsettled(state: _State) -> jax.Array:
-        only_rounding = state.steps > 2 * math.log(TOLERANCE * restart) / math.log(decay)
-        return ~only_rounding & (abs(state.mass - state.before).max() > TOLERANCE * restart)
+    def not_converged(state: _State) -> jax.Array:
+        only_rounding = state.iteration > 2 * math.log(TOLERANCE * restart) / math.log(decay)
+        return ~only_rounding & (abs(state.mass - state.previous).max() > TOLERANCE * restart)
 
     start = _State(jnp.int32(1), source, nothing)
-    return jax.lax.while_loop(unsettled, advance, start).mass.at[copies, walks].add(restart * tau)
+    return (
+        jax.lax.while_loop(not_converged, advance, start).mass.at[copies, walks].add(restart * tau)
+    )
 
 
 @partial(jax.jit, static_argnums=(2, 3))
@@ -117,7 +125,7 @@ def _scores(transition: Transition, mass: jax.Array, drugs: int, aggregate: str)
 
 
 @jax.jit
-def _as_starts(transition: Transition, mass: jax.Array, tau: jax.Array) -> jax.Array:
+def _backward_scores(transition: Transition, mass: jax.Array, tau: jax.Array) -> jax.Array:
     copies = transition.by_layer(mass)
     return jnp.maximum(sum(share * copy for share, copy in zip(tau, copies, strict=True)), 0).T
 

@@ -16,7 +16,7 @@ _SMALLEST_CORE, _LARGEST_CORE, _MOST_CORES = 128, 12_000, 12
 _GATHER_ON_CPU, _GATHER_ON_GPU = 9, 20
 
 
-class Product(NamedTuple):
+class BlockSparseMatrix(NamedTuple):
     """A square matrix: a few dense cores, and each row's other entries in segments of one width."""
 
     cores: list[tuple[Any, Any]]  # the rows, which are also the columns, and their block
@@ -25,7 +25,7 @@ class Product(NamedTuple):
     weights: Any
 
     @classmethod
-    def of(cls, matrix: sparse.csr_array, parts: np.ndarray) -> "Product":
+    def of(cls, matrix: sparse.csr_array, parts: np.ndarray) -> "BlockSparseMatrix":
         """Split a matrix. `parts` labels the rows; no dense core reaches across two labels."""
         entries = sparse.coo_array(matrix, dtype=np.float32)
         cores, left = [], np.ones(entries.nnz, dtype=bool)
@@ -65,7 +65,7 @@ class Product(NamedTuple):
 
 
 def _dense_cores(entries: sparse.coo_array, parts: np.ndarray) -> list[np.ndarray]:
-    """In each connected piece of a part, take the best linked rows for as long as that pays."""
+    """In each connected component, find the rows of highest degree that are cheaper as a block."""
     within = parts[entries.row] == parts[entries.col]
     row, column = entries.row[within], entries.col[within]
     piece = connected_components(sparse.coo_array((within[within], (row, column)), entries.shape))[

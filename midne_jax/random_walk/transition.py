@@ -1,4 +1,4 @@
-"""One step of the walker. Its states are each layer's copies of the genes, then the drug side."""
+"""The walk's transition matrix. Its states are each layer's copies of the genes, then the drugs."""
 
 from typing import Any, NamedTuple
 
@@ -7,13 +7,13 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import sparse
 
-from midne_jax.options import Steps
+from midne_jax.options import WalkOptions
 from midne_jax.random_walk.multiplex import Multiplex
-from midne_jax.random_walk.sparse_matmul import Product
+from midne_jax.random_walk.sparse_matmul import BlockSparseMatrix
 
 
 class Transition(NamedTuple):
-    """The transition matrix, with the jumps between layers kept apart: they have a plain form."""
+    """The transition matrix, with the jumps between layers stored apart, as they need no matrix."""
 
     along: Any  # the edges of layers, and all steps to and from drugs
     jump: Any  # layers by genes: the chance that a copy leaves for one given other layer
@@ -21,31 +21,37 @@ class Transition(NamedTuple):
     preference: Any  # layers by layers: scales each jump, unless they are all even
 
     @classmethod
-    def of(cls, multiplex: Multiplex, steps: Steps) -> "Transition":
+    def of(cls, multiplex: Multiplex, options: WalkOptions) -> "Transition":
         """Build the parts as SciPy's matrices."""
 
         def as_walked(matrix: sparse.csr_array) -> sparse.csr_array:
-            return (matrix if steps.weighted else matrix.sign()).astype(float)
+            return (matrix if options.weighted else matrix.sign()).astype(float)
 
         layers = [as_walked(layer) for layer in multiplex.layers.values()]
-        landings = [_landing(layer) for layer in layers] if steps.coupling == "neighbour" else None
-        across = steps.delta / max(len(layers) - 1, 1)
+        landings = (
+            [_landing(layer) for layer in layers] if options.coupling == "neighbour" else None
+        )
+        across = options.delta / max(len(layers) - 1, 1)
         strength = np.array([layer.sum(axis=0) for layer in layers])
         reach = (
             np.ones(strength.shape)
             if landings is None
             else np.array([each.sum(axis=0) for each in landings])
         )
-        preference = np.array(steps.jumps, np.float32) * (len(layers) - 1) if steps.jumps else None
-        weight = (1 - steps.delta) * strength + across * np.array(_of_others([*reach], preference))
+        preference = (
+            np.array(options.jumps, np.float32) * (len(layers) - 1) if options.jumps else None
+        )
+        weight = (1 - options.delta) * strength + across * np.array(
+            _of_others([*reach], preference)
+        )
 
         side, targets = as_walked(multiplex.drug_side), multiplex.targets.copy()
         targets.resize(len(multiplex.genes), side.shape[0])
         drugs, genes, partners = targets.sum(axis=1), targets.sum(axis=0), side.sum(axis=0)
-        among_genes = _share(1 - steps.lambda_ * (drugs > 0), weight)
-        to_genes = np.where(partners > 0, steps.lambda_, 1) * (genes > 0)
-        within = sparse.block_diag(layers, "csr") * ((1 - steps.delta) * among_genes.ravel())
-        to_drugs = sparse.hstack([targets.T * _share(steps.lambda_, drugs)] * len(layers))
+        among_genes = _share(1 - options.lambda_ * (drugs > 0), weight)
+        to_genes = np.where(partners > 0, options.lambda_, 1) * (genes > 0)
+        within = sparse.block_diag(layers, "csr") * ((1 - options.delta) * among_genes.ravel())
+        to_drugs = sparse.hstack([targets.T * _share(options.lambda_, drugs)] * len(layers))
         from_drugs = sparse.vstack([targets * _share(to_genes, genes * len(layers))] * len(layers))
         blocks = [[within, from_drugs], [to_drugs, side * _share(1 - to_genes, partners)]]
         landing = None if landings is None else sparse.block_diag([*landings, side * 0], "csr")
@@ -58,7 +64,8 @@ class Transition(NamedTuple):
         layers, genes = self.jump.shape
         parts = np.minimum(np.arange(self.along.shape[0]) // genes, layers)
         along, landing = (
-            None if m is None else Product.of(m, parts) for m in (self.along, self.landing)
+            None if m is None else BlockSparseMatrix.of(m, parts)
+            for m in (self.along, self.landing)
         )
         return jax.device_put(
             type(self)(along, self.jump.astype(np.float32), landing, self.preference)
@@ -86,25 +93,25 @@ class Transition(NamedTuple):
 
 
 class Backward(Transition):
-    """The transposed matrix. A walk from a node then tells how well every start reaches it."""
+    """The transposed matrix. One walk from a node then gives that node's score from every seed."""
 
     @classmethod
-    def of(cls, multiplex: Multiplex, steps: Steps) -> "Backward":
+    def of(cls, multiplex: Multiplex, options: WalkOptions) -> "Backward":
         """Build the parts as SciPy's matrices."""
-        along, jump, landing, preference = Transition.of(multiplex, steps)
+        along, jump, landing, preference = Transition.of(multiplex, options)
         return cls(
             along.T.tocsr(), jump, None if landing is None else landing.T.tocsr(), preference
         )
 
     def step(self, mass: jax.Array) -> jax.Array:
-        """Undo the parts of a step in the opposite order."""
+        """Apply the transposes of the parts of a step, in reverse order."""
         parts = _of_others(self.by_layer(self.landed(mass)), self.preference)
         jumped = [part * self.jump[at, :, None] for at, part in enumerate(parts)]
         return self.along.added_to(self.joined(jumped, mass), mass)
 
 
 def _of_others(parts: list[Any], weights: Any) -> list[Any]:
-    """Sum, for each layer, the parts of the others, by any weights in its row."""
+    """For each layer, sum the other layers' parts, weighted by its row of any `weights`."""
     if weights is None:
         return [sum(parts) - own for own in parts]
     return [sum(weight * part for weight, part in zip(row, parts, strict=True)) for row in weights]

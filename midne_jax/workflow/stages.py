@@ -54,7 +54,7 @@ class Stages:
             )
         made = [*held.get("files", []), *(f.relative_to(self.folder).as_posix() for f in layers)]
         refuse_files_in_the_way(self.folder, names + [STAGES] * (not self.done), made, force=force)
-        # A layer is this project's from now on, even if a kill comes before its entry is filled in.
+        # Claim the layers now, so that they count as this project's even if it is killed.
         self.done = {s.name: {} for s in stages if s.name.startswith("layer ")} | self.done
         self.owner, self.force = owner, force
         # Until its walk is replaced, the folder is still the other run's.

@@ -38,7 +38,7 @@ _TEXT = dict.fromkeys(["node", "drug", "term", "id", "library", "genes", "target
 class Study:
     """Each step runs the function of its name, with the same options, and stores the result.
 
-    A step replaces its earlier result, and removes those that rested on it.
+    A step replaces its earlier result, and removes those that were computed from it.
     """
 
     def __init__(self, folder: PathLike, *, quiet: bool = False, reports: bool = True) -> None:
@@ -145,14 +145,14 @@ class Study:
         )
 
     def remove(self, *steps: str) -> None:
-        """Delete the results of these steps, and all that rested on them."""
+        """Delete the results of these steps, and all that depend on them."""
         for step in steps:
             require_choice("The step", step, tuple(STEP_FILES))
         self._store(steps, {})
 
     def write_report(self) -> None:
         """Draw the report from all that the folder holds."""
-        with locked(self.folder):  # so that the page is of the steps that have finished last
+        with locked(self.folder):  # so that no step finishes between reading and writing
             self._refresh()
             tables = {step: self.read(step) for step in SHOWN_STEPS if self.has(step)}
             with self._files([REPORT]).amend({}) as staged:
@@ -212,7 +212,7 @@ class Study:
     def _store(
         self, old: Sequence[str], new: dict[str, tuple[dict[str, Any], pd.DataFrame]]
     ) -> None:
-        """Replace some steps, with all that rested on them, by the entries and tables of others."""
+        """Replace some steps, with all that depend on them, by the entries and tables of others."""
         with locked(self.folder):
             self._refresh()
             stale = [*old, *dependants(self.record["steps"], old)]

@@ -10,10 +10,10 @@ import jax
 import numpy as np
 import pandas as pd
 
-from midne_jax.options import MAX_SCORES, TOP, Aggregate, Coupling, Preset, choose_steps
+from midne_jax.options import MAX_SCORES, TOP, Aggregate, Coupling, Preset, choose_walk_options
 from midne_jax.random_walk.multiplex import Multiplex, read_multiplex
 from midne_jax.random_walk.result import Walk
-from midne_jax.random_walk.solver import Walker, best_others
+from midne_jax.random_walk.solver import RestartSolver, best_others
 from midne_jax.workflow.folder import MATRIX, MATRIX_NODES, walk_folder
 from midne_jax.workflow.study import Study
 from omicnets.errors import InputError, require_whole_number
@@ -97,7 +97,7 @@ def walk(
     stopwatch = Stopwatch()
     if not isinstance(layers, Mapping) or not layers:
         raise InputError("Give one or more layers, each with a name: --layer NAME=FILE.")
-    steps = choose_steps(
+    options = choose_walk_options(
         preset,
         len(layers),
         tau,
@@ -125,7 +125,7 @@ def walk(
                 layers, directed=_names(directed), drugs=drugs, drug_side=side
             )
         seeds = _seeds(multiplex, _names(start), top)
-        settings = {"preset": preset, **asdict(steps), "top": top}
+        settings = {"preset": preset, **asdict(options), "top": top}
         settings |= {
             "lambda": settings.pop("lambda_"),
             "drug_side": side if named_side else "network",
@@ -146,13 +146,13 @@ def walk(
         staged = None if folder is None else writing.enter_context(folder.write(record))
         if matrix and staged is not None:
             file = writing.enter_context(_opened_matrix(staged, multiplex, seeds))
-        best = _best(Walker(multiplex, steps), seeds, len(multiplex.nodes), top, file)
+        best = _best(RestartSolver(multiplex, options), seeds, len(multiplex.nodes), top, file)
         stopwatch.lap("walking")
         record |= stopwatch.record() | {"notes": [asdict(entry) for entry in notes]}
-        result = Walk(multiplex, steps, seeds, best[1], best[0], record)
+        result = Walk(multiplex, options, seeds, best[1], best[0], record)
         if folder is not None and staged is not None:
             result.write_into(staged)
-            alone.enter_context(locked(folder.path))  # or a step that ends now would be forgotten
+            alone.enter_context(locked(folder.path))  # or a step ending now would be lost
             record |= result.record_for(folder.held_record())
     if out is not None:
         Study(out).write_report()
@@ -175,7 +175,7 @@ def _seeds(multiplex: Multiplex, start: list[str], top: int) -> np.ndarray:
 
 
 def _best(
-    walker: Walker, seeds: np.ndarray, nodes: int, top: int, file: IO[bytes] | None
+    solver: RestartSolver, seeds: np.ndarray, nodes: int, top: int, file: IO[bytes] | None
 ) -> list[np.ndarray]:
     """Give each seed's best scores and their nodes, and pass all scores on to any file."""
 
@@ -186,7 +186,7 @@ def _best(
         return (*best, scores) if file else (*best,)
 
     kept = []
-    for block in walker.blocks(seeds, reduce):
+    for block in solver.blocks(seeds, reduce):
         kept.append(block[:2])
         if file:
             file.write(block[2].tobytes())

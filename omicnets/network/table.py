@@ -1,4 +1,4 @@
-"""A labelled table of directed edges: where the methods meet."""
+"""The labelled table of directed edges that all methods share."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 EDGES_FILE = "edges.tsv"
 _PAIR = ["source", "target"]
-_DOUBTS = ("error", "p_value", "fdr", "stability")
+_UNCERTAINTY_COLUMNS = ("error", "p_value", "fdr", "stability")
 _LIKELY = 0.5
 ERROR_RATE = 0.1  # the false discovery rate at which an edge counts as found
 
@@ -91,9 +91,9 @@ class Network:
         if given.signs is None and is_weight and values is not None and values.min() < 0:
             edges["sign"] = np.sign(values).astype(int)
         edges["kind"] = "gene" if kinds is None else kinds
-        for name in _DOUBTS:
-            if (doubts := given.values(name)) is not None:
-                edges[name] = doubts
+        for name in _UNCERTAINTY_COLUMNS:
+            if (uncertainty := given.values(name)) is not None:
+                edges[name] = uncertainty
         edges, pair = _best_first(edges[edges["score"] != 0] if is_weight else edges)
         if np.diff(np.sort(pair)).all():
             return cls(edges)
@@ -176,7 +176,7 @@ class Network:
         return "error" in self.edges
 
     def false_shares(self) -> np.ndarray | None:
-        """Give the share of false edges to expect down to each one, if the scores tell that."""
+        """Give the expected share of false edges down to each rank, if the scores allow it."""
         if self.has_probabilities:
             return 1 - self.edges["score"].expanding().mean().to_numpy()
         return self.edges["fdr"].cummax().to_numpy() if "fdr" in self.edges else None

@@ -20,7 +20,7 @@ from omicnets.runs.inputs import files_read, inputs_among, require_no_input
 from omicnets.runs.locks import locked
 from omicnets.runs.records import CLAIM, FORMAT_VERSION, RECORD
 
-_INTACT = ".intact"  # missing from a scratch folder that was taken for an abandoned one
+_INTACT = ".intact"  # a marker, whose loss shows that another run cleared this scratch folder
 
 
 class ResultFolder:
@@ -109,7 +109,7 @@ class ResultFolder:
                 claim = self._claim(written := _files_in(staged))
                 write_text(staged / RECORD, self._record_text(claim | {**record}, claim["files"]))
                 old, new = (records.finished_run(f).get("settings") for f in (self.path, staged))
-                if old != new:  # a mere repeat replaces each file by its equal, and stays whole
+                if old != new:  # a repeat writes identical files, so its record stays valid
                     (self.path / RECORD).unlink(missing_ok=True)
                 self._move_in(staged, [*written, RECORD])
                 (self.path / CLAIM).unlink()
@@ -192,7 +192,7 @@ def refuse_files_in_the_way(
 ) -> None:
     """Refuse to write over files that no run has `made`.
 
-    Where a run has the folder, `force` is aimed at that run, and not at the user's own files.
+    If the folder holds a run, `force` replaces only that run's files, never the user's own.
     """
     taken = [name for name in names if name not in made and (folder / name).exists()]
     if taken and (made or not force):

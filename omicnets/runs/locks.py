@@ -37,7 +37,7 @@ def locked(folder: Path, name: str = ".lock") -> Iterator[None]:
 
 
 def _remove_unsigned(lock: Path) -> bool:
-    """Remove a lock whose maker died before it wrote its name there. That one never expires."""
+    """Remove a lock left empty by a process that died creating it. It would never expire."""
     with suppress(FileNotFoundError):
         status = lock.stat()
         if not status.st_size and abs(time.time() - status.st_mtime) >= _PATIENCE_SECONDS:

@@ -1,4 +1,4 @@
-"""What a run tells its user: choices made on their behalf, and doubts about their data."""
+"""What a run tells its user: choices made on their behalf, and warnings about their data."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -15,8 +15,8 @@ class Curve(NamedTuple):
 
     points: np.ndarray
     lengths: np.ndarray  # the arc length at each point, where the first cell is at 0
-    along: np.ndarray  # and at each cell
-    apart: np.ndarray  # each cell's squared distance
+    arc_length: np.ndarray  # of each cell's projection
+    squared_distance: np.ndarray  # of each cell from its projection
 
     def at(self, lengths: np.ndarray) -> np.ndarray:
         """Give the points at these arc lengths."""
@@ -31,27 +31,31 @@ def project(cells: np.ndarray, points: np.ndarray, stretch: float | np.ndarray =
     sizes = np.maximum((steps**2).sum(axis=1), 1e-300)
     reach = cells @ steps.T - (origins * steps).sum(axis=1)
     share = np.clip(reach / sizes, 0, 1)
-    apart = (origins**2).sum(axis=1) - 2 * cells @ origins.T + share * (share * sizes - 2 * reach)
-    segment = apart.argmin(axis=1)
+    squared_distance = (
+        (origins**2).sum(axis=1) - 2 * cells @ origins.T + share * (share * sizes - 2 * reach)
+    )
+    segment = squared_distance.argmin(axis=1)
     best = (np.arange(len(cells)), segment)
     lengths = np.r_[0, np.sqrt(sizes).cumsum()]
-    along = lengths[segment] + share[best] * np.sqrt(sizes[segment])
-    first = along.min()
-    return Curve(points, lengths - first, along - first, apart[best] + (cells**2).sum(axis=1))
+    arc_length = lengths[segment] + share[best] * np.sqrt(sizes[segment])
+    first = arc_length.min()
+    return Curve(
+        points, lengths - first, arc_length - first, squared_distance[best] + (cells**2).sum(axis=1)
+    )
 
 
-def smooth(cells: np.ndarray, along: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def smooth(cells: np.ndarray, arc_length: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Fit a smoothing spline to each coordinate, and give it at evenly spaced arc lengths."""
-    place = along / max(along.max(), 1e-300) * (POINTS - 1)
+    place = arc_length / max(arc_length.max(), 1e-300) * (POINTS - 1)
     left = np.minimum(place.astype(int), POINTS - 2)
     rows = np.tile(np.arange(len(cells)), 2)
     shares = np.r_[1 - (place - left), place - left]
     basis = sparse.csr_array((shares, (rows, np.r_[left, left + 1])), (len(cells), POINTS))
     weighted = basis.T * (weights / weights.sum())
     gram = (weighted @ basis).toarray() + 1e-10 * np.eye(POINTS)
-    bends = np.diff(np.eye(POINTS), 2, axis=0)
+    second_difference = np.diff(np.eye(POINTS), 2, axis=0)
     # In a basis that makes both matrices diagonal, the degrees of freedom are a plain sum.
-    fit, vectors = linalg.eigh(gram, gram + bends.T @ bends)
+    fit, vectors = linalg.eigh(gram, gram + second_difference.T @ second_difference)
     divisors = fit + _PENALTIES[:, None] * np.maximum(1 - fit, 0)
     chosen = abs((fit / divisors).sum(axis=1) - _DEGREES_OF_FREEDOM).argmin()
     return (vectors / divisors[chosen]) @ vectors.T @ (weighted @ cells)

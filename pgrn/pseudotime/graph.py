@@ -33,7 +33,7 @@ def neighbour_graph(cells: np.ndarray) -> sparse.csr_array:
 
 
 def bridged(graph: sparse.csr_array, cells: np.ndarray) -> sparse.csr_array:
-    """Join a graph's parts where they come closest. Captures far apart in time often part it."""
+    """Join a graph's components where they are closest. Distant captures often disconnect it."""
     graph = graph * (graph > 1e-8)
     while (parts := connected_components(graph))[0] > 1:
         links = []
@@ -47,8 +47,8 @@ def bridged(graph: sparse.csr_array, cells: np.ndarray) -> sparse.csr_array:
 
 
 def path_lengths(graph: sparse.csr_array, places: np.ndarray, start: Start) -> np.ndarray:
-    """Give each cell's shortest way from the root, along a graph that is laid out at `places`."""
+    """Give each cell's shortest path from the root, along a graph that is laid out at `places`."""
     one, other = bridged(graph, places).nonzero()
     lengths = np.linalg.norm(places[one] - places[other], axis=1) + 1e-12
-    roads = sparse.csr_array((lengths, (one, other)), graph.shape)
-    return start.distances(lambda roots: dijkstra(roads, indices=roots))
+    weighted = sparse.csr_array((lengths, (one, other)), graph.shape)
+    return start.distances(lambda roots: dijkstra(weighted, indices=roots))

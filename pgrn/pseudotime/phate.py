@@ -11,7 +11,7 @@ from pgrn.pseudotime.graph import as_graph, bridged, neighbour_graph, path_lengt
 from pgrn.pseudotime.start import Start
 
 _WIDTH_AT, _DECAY = 5, 40
-_SEARCHED = 60  # so steep a kernel is nothing this far out
+_SEARCHED = 60  # neighbours; the kernel has decayed to 0 beyond them
 _LANDMARKS = 1_000
 _LONGEST_WALK = 100
 
@@ -46,7 +46,7 @@ def _kernel(cells: np.ndarray) -> sparse.csr_array:
 
 
 def _embed(kernel: np.ndarray) -> np.ndarray:
-    """Walk on a symmetric kernel, and lay out the logarithms of where the walks end."""
+    """Diffuse on a symmetric kernel, and embed the potential distances by metric MDS."""
     from sklearn.manifold import smacof  # slow to import
     from sklearn.metrics import euclidean_distances
 

@@ -28,24 +28,24 @@ def slingshot(cells: np.ndarray, start: Start, labels: np.ndarray | None) -> np.
     weights = np.column_stack([np.isin(labels, lineage) for lineage in lineages]).astype(float)
     curves = [_through_centres(cells, labels, lineage) for lineage in lineages]
     forks = {tuple(weights[labels == label][0].nonzero()[0]) for label in np.unique(labels)}
-    misfit = np.inf
+    residual = np.inf
     for _ in range(_ROUNDS):
-        apart = np.column_stack([curve.apart for curve in curves])
-        previous, misfit = misfit, apart[weights > 0].sum()
-        if abs(previous - misfit) <= _TOLERANCE * misfit:
+        squared_distance = np.column_stack([curve.squared_distance for curve in curves])
+        previous, residual = residual, squared_distance[weights > 0].sum()
+        if abs(previous - residual) <= _TOLERANCE * residual:
             break
-        weights = _reweighted(weights, apart)
+        weights = _reweighted(weights, squared_distance)
         curves = [
-            project(cells, smooth(cells, curve.along, weight), _STRETCH)
+            project(cells, smooth(cells, curve.arc_length, weight), _STRETCH)
             for curve, weight in zip(curves, weights.T, strict=True)
         ]
         for fork in sorted(forks, key=lambda fork: (-len(fork), fork)):
             shared = weights[:, fork].min(axis=1) > 0
             if len(fork) > 1 and shared.any():
-                pulled = _pulled_together(cells, [curves[at] for at in fork], shared)
-                for at, curve in zip(fork, pulled, strict=True):
+                shrunk = _shrunk_together(cells, [curves[at] for at in fork], shared)
+                for at, curve in zip(fork, shrunk, strict=True):
                     curves[at] = curve
-    return np.where(weights > 0, np.column_stack([curve.along for curve in curves]), np.nan)
+    return np.where(weights > 0, np.column_stack([curve.arc_length for curve in curves]), np.nan)
 
 
 def cluster_distances(cells: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -78,8 +78,10 @@ def _bic(cells: np.ndarray, means: np.ndarray) -> float:
     """Give half the BIC of a mixture of Gaussians with these means and one covariance."""
     labels = vq.vq(cells, means)[0]
     covariance = np.cov((cells - means[labels]).T) + 1e-9 * np.eye(cells.shape[1])
-    apart = cdist(cells, means, "mahalanobis", VI=np.linalg.inv(covariance))
-    fit = logsumexp(-(apart**2) / 2, axis=1, b=np.bincount(labels, minlength=len(means))).sum()
+    mahalanobis = cdist(cells, means, "mahalanobis", VI=np.linalg.inv(covariance))
+    fit = logsumexp(
+        -(mahalanobis**2) / 2, axis=1, b=np.bincount(labels, minlength=len(means))
+    ).sum()
     size = len(cells) * np.linalg.slogdet(covariance)[1]
     return (size + (means.size + len(means)) * np.log(len(cells))) / 2 - fit
 
@@ -95,26 +97,27 @@ def _through_centres(cells: np.ndarray, labels: np.ndarray, lineage: list[int]) 
     return project(cells, points, np.array(stretch))
 
 
-def _reweighted(weights: np.ndarray, apart: np.ndarray) -> np.ndarray:
-    """Weigh each cell on each lineage by the quantile of its distance, and move those far off."""
-    order = np.argsort(apart, axis=None, kind="stable")
-    quantile = np.empty(apart.size)
+def _reweighted(weights: np.ndarray, squared_distance: np.ndarray) -> np.ndarray:
+    """Weight each cell on each lineage by the quantile of its distance; reassign the extremes."""
+    order = np.argsort(squared_distance, axis=None, kind="stable")
+    quantile = np.empty(squared_distance.size)
     quantile[order] = (weights / weights.sum(axis=1, keepdims=True)).ravel()[order].cumsum()
-    quantile = quantile.reshape(apart.shape) / len(apart)
+    quantile = quantile.reshape(squared_distance.shape) / len(squared_distance)
     closeness = np.where(weights > 0, np.maximum(1 - quantile**2, 1e-12), 0)
     weights = np.where(quantile < 0.5, 1, closeness / closeness.max(axis=1, keepdims=True))
     return np.where((quantile > 0.9) & (weights < 0.1), 0, weights)
 
 
-def _pulled_together(cells: np.ndarray, curves: list[Curve], shared: np.ndarray) -> list[Curve]:
-    """Draw curves to their average: wholly where their shared cells begin, and not past them."""
-    pulled = []
+def _shrunk_together(cells: np.ndarray, curves: list[Curve], shared: np.ndarray) -> list[Curve]:
+    """Shrink curves to their average: fully at the first shared cells, and not past the last."""
+    shrunk = []
     for curve in curves:
-        along = curve.along[shared]
-        low, high = np.quantile(along, [0.25, 0.75])
-        usual = along[abs(along - (low + high) / 2) <= 2 * (high - low)]  # a box plot's whiskers
+        arc_length = curve.arc_length[shared]
+        low, high = np.quantile(arc_length, [0.25, 0.75])
+        inside_whiskers = abs(arc_length - (low + high) / 2) <= 2 * (high - low)  # of a box plot
+        usual = arc_length[inside_whiskers]
         past = np.clip((curve.lengths - usual.min()) / max(np.ptp(usual), 1e-12), 0, 1)
-        pull = 1 - past + np.sin(2 * np.pi * past) / (2 * np.pi)  # a cosine kernel's survival
+        shrinkage = 1 - past + np.sin(2 * np.pi * past) / (2 * np.pi)  # a cosine kernel's survival
         average = np.mean([other.at(curve.lengths) for other in curves], axis=0)
-        pulled.append(project(cells, curve.points + pull[:, None] * (average - curve.points)))
-    return pulled
+        shrunk.append(project(cells, curve.points + shrinkage[:, None] * (average - curve.points)))
+    return shrunk

@@ -9,12 +9,12 @@ import pandas as pd
 from omicnets.lineages.clusters import thinned
 
 _ROOTS_TRIED = 100
-_SAME_AGREEMENT, _SAME_LATENESS = 0.01, 0.03
+_SAME_AGREEMENT, _SAME_RANK = 0.01, 0.03
 
 
 @dataclass(frozen=True)
 class Start:
-    """A root cell, the cells' capture times, or both. The root has the last word."""
+    """A root cell, the cells' capture times, or both. A root overrides the times."""
 
     cell: int | None
     time: np.ndarray | None
@@ -34,13 +34,13 @@ class Start:
         """Give the root's cluster, or else the one that was captured earliest on average."""
         if self.cell is not None:
             return int(labels[self.cell])
-        lateness = pd.Series(self.time).rank(pct=True).groupby(labels).mean().to_numpy()
-        return _outermost(-lateness, remoteness, _SAME_LATENESS)
+        mean_rank = pd.Series(self.time).rank(pct=True).groupby(labels).mean().to_numpy()
+        return _outermost(-mean_rank, remoteness, _SAME_RANK)
 
 
-def _outermost(merit: np.ndarray, remoteness: np.ndarray, tolerance: float) -> int:
-    """Pick the most remote of the near-best: times cannot tell a capture's end from its middle."""
-    return int(np.where(merit >= merit.max() - tolerance, remoteness, -np.inf).argmax())
+def _outermost(fit: np.ndarray, remoteness: np.ndarray, tolerance: float) -> int:
+    """Pick the most peripheral of the near-best, which capture times cannot tell apart."""
+    return int(np.where(fit >= fit.max() - tolerance, remoteness, -np.inf).argmax())
 
 
 def agreement(pseudotimes: np.ndarray, time: np.ndarray) -> np.ndarray:

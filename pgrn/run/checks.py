@@ -1,4 +1,4 @@
-"""What a run refuses before it scores, and what it doubts afterwards."""
+"""The checks of a run's inputs before scoring, and its diagnostics afterwards."""
 
 from dataclasses import replace
 from typing import Any
@@ -81,7 +81,7 @@ def usable_series(
     shares = {"": 1, ", or use --resamples 0": 2 if options.resamples else 1}
     shares[", or give --lambda a number"] = FOLDS if folds else 1
     for remedy, parts in shares.items():
-        # Folds are dealt across strata, so a series may come a few cells short of its share.
+        # Folds are assigned across strata, so a series may come a few cells short of its share.
         if not every.is_long_enough(longest if parts == 1 else longest // parts - 2):
             raise InputError(
                 f"The longest branch has {counted(longest, 'cell')}, too few for this window and "
@@ -90,7 +90,7 @@ def usable_series(
             )
     if short := [", ".join(name) for name in every.names if name not in series.names]:
         warn(f"Left out branches with too few cells for the window and lag: {listing(short)}.")
-    if len(series.layout(0, options.stages).earlier) < FEWEST_ROWS:
+    if len(series.indices(0, options.stages).earlier) < FEWEST_ROWS:
         raise InputError(f"The cells are too few for {options.stages} stages. Lower --stages.")
     return series
 

@@ -32,7 +32,7 @@ from pgrn.options import (
 )
 from pgrn.pseudotime.ordering import find_starts, order_cells, read_clusters
 from pgrn.run import checks
-from pgrn.run.networks import Builder
+from pgrn.run.networks import NetworkBuilder
 from pgrn.run.result import Result, result_folder
 from pgrn.scoring import penalty
 from pgrn.scoring.scores import Scorer
@@ -208,10 +208,10 @@ def infer(
             chosen, penalties = (
                 penalty.by_prediction(scorer, series, random)
                 if known is None
-                else penalty.by_reference(scorer, series.layout(), known, random)
+                else penalty.by_reference(scorer, series.indices(), known, random)
             )
             scorer = replace(scorer, penalty=chosen)
-        builder = Builder(scorer, series, course.genes, random)
+        builder = NetworkBuilder(scorer, series, course.genes, random)
         network, by_stage = builder.whole(), builder.stages()
         diagnostics = {
             "pseudotime": ordering.methods,

@@ -13,7 +13,7 @@ from pgrn.scoring.series import Series
 
 
 @dataclass(frozen=True)
-class Builder:
+class NetworkBuilder:
     """What every network of one run shares."""
 
     scorer: Scorer
@@ -36,10 +36,10 @@ class Builder:
         return pd.DataFrame(self.scorer.smoothed(windows), index, self.genes)
 
     def _network(self, stage: int, stages: int, with_stability: bool = False) -> Network:
-        scorer, layout = self.scorer, self.series.layout(stage, stages)
-        scores, candidates, more = scorer.scores(layout), scorer.candidates, {}
+        scorer, indices = self.scorer, self.series.indices(stage, stages)
+        scores, candidates, more = scorer.scores(indices), scorer.candidates, {}
         if scorer.options.nulls:
-            p = significance.p_values(scorer, self.series, layout, scores, self.random)
+            p = significance.p_values(scorer, self.series, indices, scores, self.random)
             rates = np.ones(p.shape)
             rates[candidates] = false_discovery_rates(p[candidates])
             more = {"p_value": p.T, "fdr": rates.T}
@@ -50,6 +50,6 @@ class Builder:
             sources=dict.fromkeys(self.genes[: scorer.sources], "gene"),
             candidates=candidates.T,
             score=scores.T,
-            sign=scorer.signs(layout).T,
+            sign=scorer.signs(indices).T,
             **more,
         )

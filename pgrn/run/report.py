@@ -40,7 +40,7 @@ def render_report(result: Findings) -> str:
         highlights[caption + ", at worst" * (len(agreements) > 1)] = f"{min(agreements):.2f}"
     sections = [
         _network_section(result),
-        *_trust_sections(result),
+        *_error_rate_sections(result),
         _cells_section(result),
         Section(
             "The genes behind the best edges",
@@ -88,7 +88,7 @@ def _network_section(result: Findings) -> Section:
     )
 
 
-def _trust_sections(result: Findings) -> list[Section]:
+def _error_rate_sections(result: Findings) -> list[Section]:
     edges, sentences = result.network.edges, []
     if "fdr" in edges:
         sentences.append(

@@ -14,37 +14,42 @@ _OVERLAP = 1.5  # successive differences share a cell, which raises a correlatio
 _FEWEST_ROWS_A_BLOCK = 512
 _FEWEST_FOR_A_MEDIAN = 4
 _MEDIAN_OF_NORMAL = 0.6745
-_EVEN_ODDS, _SURE = 2.0, 6.0  # z-scores
+_Z_SCALE, _LARGEST_Z = 2.0, 6.0  # z-scores
 
 
-def peer_statistics(
-    values: jax.Array, peers: jax.Array, scale: jax.Array, sources: int
+def neighbour_statistics(
+    values: jax.Array, neighbours: jax.Array, scale: jax.Array, sources: int
 ) -> tuple[jax.Array, jax.Array]:
-    """Give z-scores for partial correlation among peers, and each gene's variance among them.
+    """Give z-scores of partial correlation, and each gene's variance, among neighbouring cells.
 
-    Taking differences between peers removes the trend without estimating it. Values are divided
-    by `scale`. The first so many genes are the sources, and the z-scores are sources by genes.
+    Differences between neighbours in pseudotime remove the trend without estimating it. Values are
+    divided by `scale`. The first `sources` genes regulate, and the z-scores are sources by genes.
     """
 
     def differences(pairs: jax.Array) -> jax.Array:
         return jnp.nan_to_num((values[pairs[:, 0]] - values[pairs[:, 1]]) / scale)
 
     def moments(pairs: jax.Array) -> tuple[jax.Array, ...]:
-        apart = differences(pairs)
+        difference = differences(pairs)
         seen = ~jnp.isnan(values[pairs[:, 0]] + values[pairs[:, 1]]) & (pairs[:, :1] >= 0)
-        squares = apart**2
-        return products(apart, sources), products(squares, sources), squares.sum(0), seen.sum(0)
+        squares = difference**2
+        return (
+            products(difference, sources),
+            products(squares, sources),
+            squares.sum(0),
+            seen.sum(0),
+        )
 
-    second, fourth, squares, seen = summed(moments, peers, values.shape[1])
+    second, fourth, squares, seen = summed(moments, neighbours, values.shape[1])
     sizes = jnp.maximum(squares, 1e-12)
     partial = partial_correlations(second, sizes, _RIDGE)
     # Genes that are noisy in the same cells correlate more by chance.
-    chance = jnp.maximum(fourth / sizes[:sources, None] / sizes, 1 / max(len(peers), 1))
+    chance = jnp.maximum(fourth / sizes[:sources, None] / sizes, 1 / max(len(neighbours), 1))
     return partial / jnp.sqrt(_OVERLAP * chance), squares / (2 * jnp.maximum(seen, 1))
 
 
 def products(rows: jax.Array, sources: int) -> jax.Array:
-    """Give the inner products of the first so many columns with all of them."""
+    """Give the inner products of the first `sources` columns with all of them."""
     return jnp.matmul(rows[:, :sources].T, rows, precision="highest")
 
 
@@ -76,9 +81,9 @@ def partial_correlations(inner: jax.Array, squares: jax.Array, ridge: float) -> 
 
 
 def deflated(z: np.ndarray) -> np.ndarray:
-    """Divide z-scores by how much wider than chance they run for the source and for the target.
+    """Divide z-scores by an inflation factor for the source and for the target (genomic control).
 
-    A gene has few partners. If it seems to go with most, its cells are not truly of one age.
+    A gene has few true partners, so a high median |z| means that neighbours differ in age.
     """
     sizes = abs(z).astype(np.float32)
     np.fill_diagonal(sizes, _MEDIAN_OF_NORMAL)
@@ -92,4 +97,4 @@ def deflated(z: np.ndarray) -> np.ndarray:
 
 def support(z: np.ndarray) -> np.ndarray:
     """Give the factor, from 1 to 10, for co-fluctuation that has the edge's own sign."""
-    return 1 + (np.clip(z, 0, _SURE) / _EVEN_ODDS) ** 2
+    return 1 + (np.clip(z, 0, _LARGEST_Z) / _Z_SCALE) ** 2

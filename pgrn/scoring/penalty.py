@@ -15,7 +15,7 @@ from omicnets.runs.progress import counting
 from omicnets.timecourse.course import TimeCourse
 from pgrn.options import Options
 from pgrn.scoring.scores import Scorer
-from pgrn.scoring.series import Layout, Series
+from pgrn.scoring.series import CellIndices, Series
 
 PENALTIES = (0.0, 0.1, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0)
 FOLDS = 5
@@ -26,9 +26,9 @@ _RIDGE = 0.01
 def by_prediction(
     scorer: Scorer, series: Series, random: np.random.Generator
 ) -> tuple[float, pd.DataFrame]:
-    """Find the λ whose best few regulators foretell each target best in cells that were held out.
+    """Find the λ whose best few regulators predict each target best in cells that were held out.
 
-    Predictions always look a long lag ahead: windows that overlap would foretell themselves.
+    Predictions always look a long lag ahead: overlapping windows would predict each other.
     """
     fold, ahead = (
         series.folds(FOLDS, random),
@@ -36,8 +36,8 @@ def by_prediction(
     )
     errors = np.zeros(len(PENALTIES))
     for held in counting("Choosing λ", range(FOLDS)):
-        relevance = scorer.relevance(series.among(fold != held).layout())
-        fitted, tested = (ahead.among(cells).layout() for cells in (fold != held, fold == held))
+        relevance = scorer.relevance(series.among(fold != held).indices())
+        fitted, tested = (ahead.among(cells).indices() for cells in (fold != held, fold == held))
         rows = _rows(scorer, fitted), _rows(scorer, tested)
         for at, penalty in enumerate(PENALTIES):
             scores = replace(scorer, penalty=penalty).selected(relevance)
@@ -49,8 +49,8 @@ def by_prediction(
     return chosen, pd.DataFrame({"lambda": PENALTIES, "prediction_error": errors})
 
 
-def _rows(scorer: Scorer, layout: Layout) -> np.ndarray:
-    rows = np.array([scorer.smoothed(layout.earlier), scorer.smoothed(layout.later)])
+def _rows(scorer: Scorer, indices: CellIndices) -> np.ndarray:
+    rows = np.array([scorer.smoothed(indices.earlier), scorer.smoothed(indices.later)])
     return rows - rows.mean(axis=1, keepdims=True)
 
 
@@ -64,9 +64,9 @@ def _prediction_error(regulators: np.ndarray, fitted: np.ndarray, tested: np.nda
 
 
 def read_reference(source: TableSource, course: TimeCourse, sources: int) -> np.ndarray:
-    """Mark known edges 1 and other pairs 0, as sources by genes; NaN where it is silent.
+    """Mark known edges 1 and other pairs 0, as sources by genes; NaN for pairs it does not cover.
 
-    A reference speaks of the pairs that run from one of its sources to any gene that it names.
+    A reference covers the pairs that run from one of its sources to any gene that it names.
     """
     edges, genes = Network.load(source, ranked=False).edges, course.genes
     names = match_names(
@@ -89,10 +89,10 @@ def read_reference(source: TableSource, course: TimeCourse, sources: int) -> np.
 
 
 def by_reference(
-    scorer: Scorer, layout: Layout, known: np.ndarray, random: np.random.Generator
+    scorer: Scorer, indices: CellIndices, known: np.ndarray, random: np.random.Generator
 ) -> tuple[float, pd.DataFrame]:
-    """Find the λ with the best AUROC, and say what choosing so earns on targets held out."""
-    relevance, judged = scorer.relevance(layout), ~np.isnan(known)
+    """Find the λ with the best AUROC, and report that choice's AUROC on held-out targets."""
+    relevance, judged = scorer.relevance(indices), ~np.isnan(known)
     networks = [
         replace(scorer, penalty=penalty).selected(relevance)
         for penalty in counting("Choosing λ", PENALTIES)

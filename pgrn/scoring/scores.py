@@ -12,7 +12,7 @@ from pgrn.scoring import cofluctuation
 from pgrn.scoring.divergences import KERNELS
 from pgrn.scoring.regression import lagged_weights, trend_size
 from pgrn.scoring.selection import penalised
-from pgrn.scoring.series import Layout
+from pgrn.scoring.series import CellIndices
 from pgrn.scoring.smoothing import window_means
 
 
@@ -42,36 +42,38 @@ class Scorer:
         """A mask of all pairs but the self-edges."""
         return ~np.eye(self.sources, len(self.scale), dtype=bool)
 
-    def relevance(self, layout: Layout) -> np.ndarray:
+    def relevance(self, indices: CellIndices) -> np.ndarray:
         """Score each pair before mRMR."""
         options = self.options
         if options.divergence != "regression":
             settings = (self.sources, options.divergence, options.mostly_zero_is_zero)
-            return np.asarray(_divergence(self.values, layout, *settings))
-        weights, z = self._evidence(layout)
+            return np.asarray(_divergence(self.values, indices, *settings))
+        weights, z = self._evidence(indices)
         return abs(weights) * cofluctuation.support(self.margin * z * np.sign(weights))
 
     def selected(self, relevance: np.ndarray) -> np.ndarray:
         """Apply mRMR, which changes nothing when λ is 0."""
         return np.asarray(penalised(relevance, self.penalty)) if self.penalty else relevance
 
-    def scores(self, layout: Layout) -> np.ndarray:
+    def scores(self, indices: CellIndices) -> np.ndarray:
         """Give the scores that rank the edges."""
-        return self.selected(self.relevance(layout))
+        return self.selected(self.relevance(indices))
 
-    def signs(self, layout: Layout) -> np.ndarray:
+    def signs(self, indices: CellIndices) -> np.ndarray:
         """Give 1 for activation, -1 for repression and 0 where there is no evidence."""
         if self.options.signs == "lagged":
-            return np.sign(self._evidence(layout)[0])
-        cells = np.setdiff1d([layout.earlier, layout.later], [-1])
-        return np.sign(_partial(self.values, cells, self.centre, self.scale, self.sources))
+            return np.sign(self._evidence(indices)[0])
+        cells = np.setdiff1d([indices.earlier, indices.later], [-1])
+        return np.sign(
+            _partial_correlations(self.values, cells, self.centre, self.scale, self.sources)
+        )
 
     def smoothed(self, windows: np.ndarray) -> np.ndarray:
         """Give the standardised means of windows of cells."""
         return (np.asarray(_window_means(self.values, windows)[0]) - self.centre) / self.scale
 
-    def _evidence(self, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
-        weights, z = _regression(self.values, layout, self.scale, self.sources)
+    def _evidence(self, indices: CellIndices) -> tuple[np.ndarray, np.ndarray]:
+        weights, z = _regression(self.values, indices, self.scale, self.sources)
         return np.asarray(weights), cofluctuation.deflated(np.asarray(z))
 
 
@@ -80,30 +82,30 @@ _window_means = jax.jit(window_means)
 
 @partial(jax.jit, static_argnums=(2, 3, 4))
 def _divergence(
-    values: jax.Array, layout: Layout, sources: int, name: str, mostly_zero_is_zero: bool
+    values: jax.Array, indices: CellIndices, sources: int, name: str, mostly_zero_is_zero: bool
 ) -> jax.Array:
     earlier, _ = window_means(
-        values[:, :sources], layout.earlier, mostly_zero_is_zero, layout.series
+        values[:, :sources], indices.earlier, mostly_zero_is_zero, indices.series
     )
-    later, _ = window_means(values, layout.later, mostly_zero_is_zero, layout.series)
+    later, _ = window_means(values, indices.later, mostly_zero_is_zero, indices.series)
     return KERNELS[name](earlier, later)
 
 
 @partial(jax.jit, static_argnums=3)
 def _regression(
-    values: jax.Array, layout: Layout, scale: jax.Array, sources: int
+    values: jax.Array, indices: CellIndices, scale: jax.Array, sources: int
 ) -> tuple[jax.Array, jax.Array]:
-    earlier, _ = window_means(values, layout.earlier, series=layout.series)
-    later, counts = window_means(values, layout.later, series=layout.series)
+    earlier, _ = window_means(values, indices.earlier, series=indices.series)
+    later, counts = window_means(values, indices.later, series=indices.series)
     earlier, later = earlier / scale, later / scale
-    z, variance = cofluctuation.peer_statistics(values, layout.peers, scale, sources)
+    z, variance = cofluctuation.neighbour_statistics(values, indices.neighbours, scale, sources)
     noise = variance * jnp.where(counts > 0, 1 / counts, 0).mean(axis=0)
-    trend = trend_size(later, noise, layout.independent)
+    trend = trend_size(later, noise, indices.independent)
     return lagged_weights(earlier, later, sources) * trend, z
 
 
 @partial(jax.jit, static_argnums=4)
-def _partial(
+def _partial_correlations(
     values: jax.Array, cells: jax.Array, centre: jax.Array, scale: jax.Array, sources: int
 ) -> jax.Array:
     def moments(block: jax.Array) -> tuple[jax.Array, ...]:

@@ -1,4 +1,4 @@
-"""Penalised mRMR: each target's regulators in turn, less their likeness to those before them."""
+"""Penalised mRMR: pick each target's regulators in turn, by relevance minus redundancy."""
 
 import jax
 import jax.numpy as jnp
@@ -20,13 +20,13 @@ def penalised(relevance: jax.Array, penalty: float) -> jax.Array:
 
     def for_target(target: jax.Array, scores: jax.Array) -> jax.Array:
         def pick(count: jax.Array, state: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
-            left, likeness, values = state
-            offers = left - penalty / jnp.maximum(count, 1) * likeness
-            best = offers.max()
-            picked = jnp.where(offers == best, left, -jnp.inf).argmax()
+            left, redundancy, values = state
+            criterion = left - penalty / jnp.maximum(count, 1) * redundancy
+            best = criterion.max()
+            picked = jnp.where(criterion == best, left, -jnp.inf).argmax()
             taken = (positions == picked) & (best > -jnp.inf)
             left = jnp.where(taken, -jnp.inf, left)
-            return left, likeness + on_source[picked], jnp.where(taken, best, values)
+            return left, redundancy + on_source[picked], jnp.where(taken, best, values)
 
         left = jnp.where(positions == target, -jnp.inf, scores)
         return jax.lax.fori_loop(0, sources, pick, (left, jnp.zeros(sources), left))[2]

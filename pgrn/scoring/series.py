@@ -15,13 +15,13 @@ _FEWEST_IN_A_CAPTURE = 10  # on average
 FEWEST_ROWS = 3
 
 
-class Layout(NamedTuple):
+class CellIndices(NamedTuple):
     """Positions of cells, as the kernels take them. A row is a window and the one a lag later."""
 
     earlier: Any  # rows by the widest window, padded with -1
     later: Any
-    peers: Any  # pairs of cells that are neighbours in pseudotime, and otherwise alike
-    independent: Any  # how many windows the rows are worth, given that they overlap
+    neighbours: Any  # pairs of cells that are neighbours in pseudotime, and otherwise alike
+    independent: Any  # the effective number of windows, given that they overlap
     series: Any  # of each row
 
 
@@ -53,7 +53,7 @@ class Series:
             if ages.notna().any()
         }
         alike = [condition, *pseudotime.isna().to_numpy().T]
-        # Times that are nearly each cell's own are no captures, and would leave it without peers.
+        # If nearly every cell has its own time, strata by time would leave it no neighbours.
         if time is not None and len(np.unique(time)) <= len(time) // _FEWEST_IN_A_CAPTURE:
             alike.append(time)
         strata = [
@@ -85,7 +85,7 @@ class Series:
         return replace(self, names=list(orders), orders=list(orders.values()), strata=strata)
 
     def folds(self, count: int, random: np.random.Generator) -> np.ndarray:
-        """Deal the cells into folds. Each deal gives every fold of a series the same size."""
+        """Assign the cells to stratified folds. Fold sizes are the same on every call."""
         fold = np.empty(sum(map(len, self.strata)), dtype=int)
         dealt = np.concatenate([random.permutation(stratum) for stratum in self.strata])
         fold[dealt] = np.arange(len(dealt)) % count
@@ -99,8 +99,8 @@ class Series:
         sizes = np.array([len(order) for order in self.orders])
         return max(1, round(self.window * (sizes @ sizes) / sizes.sum() / _WINDOWS_OVER_A_CELL))
 
-    def layout(self, stage: int = 0, stages: int = 1) -> Layout:
-        """Lay out the rows and the peers of one of so many equal stages, which share a shape."""
+    def indices(self, stage: int = 0, stages: int = 1) -> CellIndices:
+        """Index the windows and neighbours of one stage. All stages have the same shape."""
         width = max(self.spans(len(order))[0] for order in self.orders)
         earlier, later, independent = [], [], 0.0
         progress = np.full(max(stratum.max(initial=0) for stratum in self.strata) + 1, np.nan)
@@ -113,10 +113,14 @@ class Series:
             later.append(np.pad(order[cells + lag], padding, constant_values=-1))
             independent += len(starts) * min(1, self.step / window)
             progress[order] = np.linspace(0, 1, len(order))
-        peers = np.vstack([np.c_[stratum[:-1], stratum[1:]] for stratum in self.strata])
-        peers = _part(peers[np.argsort(progress[peers[:, 0]], kind="stable")], stage, stages)
+        neighbours = np.vstack([np.c_[stratum[:-1], stratum[1:]] for stratum in self.strata])
+        neighbours = _part(
+            neighbours[np.argsort(progress[neighbours[:, 0]], kind="stable")], stage, stages
+        )
         series = np.arange(len(earlier)).repeat([len(rows) for rows in earlier])
-        return Layout(np.vstack(earlier), np.vstack(later), peers, np.float64(independent), series)
+        return CellIndices(
+            np.vstack(earlier), np.vstack(later), neighbours, np.float64(independent), series
+        )
 
     def tiles(self) -> tuple[np.ndarray, pd.MultiIndex]:
         """Cut each series into a few windows for plots, labelled with their share of the way."""

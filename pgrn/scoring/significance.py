@@ -11,10 +11,10 @@ import numpy as np
 from omicnets.compute.devices import worker_count, workers
 from omicnets.runs.progress import counting
 from pgrn.scoring.scores import Scorer
-from pgrn.scoring.series import Layout, Series
+from pgrn.scoring.series import CellIndices, Series
 
-_RUNS_A_SERIES = 40
-_SHORTEST_RUN, _LONGEST_RUN = 5, 25
+_BLOCKS_A_SERIES = 40
+_SHORTEST_BLOCK, _LONGEST_BLOCK = 5, 25
 # Cells that a pseudotime puts out of order make unconnected genes co-fluctuate a little.
 _MARGIN = 1.4
 _BEST_FOR_A_GENE = 2
@@ -22,63 +22,68 @@ _MOST_AT_ONCE = 4
 _VALUES_AT_ONCE = 50_000_000
 
 
-class Runs(NamedTuple):
-    """Short runs of peers: all the cells run by run, and what each cell knows of its own run."""
+class Blocks(NamedTuple):
+    """Short blocks of consecutive cells, within which the null shifts each gene's values."""
 
-    order: Any
-    position: Any  # in that order
-    run: Any
-    first: Any
-    length: Any
+    order: Any  # all cells, block by block
+    position: Any  # of each cell in that order
+    block: Any  # of each cell
+    first: Any  # the position at which each cell's block starts
+    length: Any  # of each cell's block
 
     @classmethod
-    def of(cls, series: Series) -> "Runs":
-        """Cut the strata into runs too short to hold a trend."""
+    def of(cls, series: Series) -> "Blocks":
+        """Cut the strata into blocks too short to hold a trend."""
         typical = int(np.median([len(order) for order in series.orders]))
-        size = np.clip(typical // _RUNS_A_SERIES, _SHORTEST_RUN, _LONGEST_RUN)
-        runs = [
-            run
+        size = np.clip(typical // _BLOCKS_A_SERIES, _SHORTEST_BLOCK, _LONGEST_BLOCK)
+        blocks = [
+            block
             for stratum in series.strata
-            for run in np.array_split(stratum, max(1, len(stratum) // size))
+            for block in np.array_split(stratum, max(1, len(stratum) // size))
         ]
-        order, lengths = np.concatenate(runs), np.array([len(run) for run in runs])
+        order, lengths = np.concatenate(blocks), np.array([len(block) for block in blocks])
         position = np.argsort(order)
-        run = np.repeat(np.arange(len(runs)), lengths)[position]
-        parts = order, position, run, (lengths.cumsum() - lengths)[run], lengths[run]
+        block = np.repeat(np.arange(len(blocks)), lengths)[position]
+        parts = order, position, block, (lengths.cumsum() - lengths)[block], lengths[block]
         return cls(*(part.astype(np.int32) for part in parts))
 
 
-def null_values(values: jax.Array, runs: Runs, random: np.random.Generator) -> jax.Array:
-    """Rotate each gene's values on their own within each run.
+def null_values(values: jax.Array, blocks: Blocks, random: np.random.Generator) -> jax.Array:
+    """Shift each gene's values circularly within each block, independently of the other genes.
 
-    That keeps its trend, whatever the shape, and so its autocorrelation. Only what ties one gene
-    to another is cut.
+    That keeps each gene's trend and autocorrelation, and removes the dependence between genes.
     """
-    return _rotated(values, runs, random.random((runs.run.max() + 1, values.shape[1]), np.float32))
+    return _circular_shift(
+        values, blocks, random.random((blocks.block.max() + 1, values.shape[1]), np.float32)
+    )
 
 
 @jax.jit
-def _rotated(values: jax.Array, runs: Runs, turns: jax.Array) -> jax.Array:
-    first, length = runs.first[:, None], runs.length[:, None]
-    steps = jnp.minimum((turns[runs.run] * length).astype(jnp.int32), length - 1)
-    moved = runs.position[:, None] + steps
+def _circular_shift(values: jax.Array, blocks: Blocks, shifts: jax.Array) -> jax.Array:
+    first, length = blocks.first[:, None], blocks.length[:, None]
+    steps = jnp.minimum((shifts[blocks.block] * length).astype(jnp.int32), length - 1)
+    moved = blocks.position[:, None] + steps
     moved = jnp.where(moved >= first + length, moved - length, moved)
-    return jnp.take_along_axis(values, runs.order[moved], axis=0, mode="promise_in_bounds")
+    return jnp.take_along_axis(values, blocks.order[moved], axis=0, mode="promise_in_bounds")
 
 
 def p_values(
-    scorer: Scorer, series: Series, layout: Layout, scores: np.ndarray, random: np.random.Generator
+    scorer: Scorer,
+    series: Series,
+    indices: CellIndices,
+    scores: np.ndarray,
+    random: np.random.Generator,
 ) -> np.ndarray:
-    """Give the share of the scores of all pairs in all null data sets that reach each edge's."""
-    candidates, runs = scorer.candidates, Runs.of(series)
+    """Give permutation p-values, against the null scores of all pairs pooled together."""
+    candidates, blocks = scorer.candidates, Blocks.of(series)
     levels, level = np.unique(scores[candidates], return_inverse=True)
-    # Sums in another order must not break a tie, as where a score ignores the order of cells.
+    # Allow for rounding: a score that ignores the order of cells must tie with its null.
     levels = levels - 1e-9 * abs(levels)
 
     def reaching(random: np.random.Generator) -> np.ndarray:
         null = replace(
-            scorer, values=null_values(scorer.values, runs, random), margin=_MARGIN
-        ).scores(layout)
+            scorer, values=null_values(scorer.values, blocks, random), margin=_MARGIN
+        ).scores(indices)
         return len(level) - np.searchsorted(np.sort(null[candidates]), levels)
 
     reached = _total("Null data", reaching, random.spawn(scorer.options.nulls), scorer)
@@ -98,7 +103,7 @@ def stability(scorer: Scorer, series: Series, random: np.random.Generator) -> np
     count = best_count(candidates.shape[1], int(candidates.sum()))
 
     def among_best(random: np.random.Generator) -> np.ndarray:
-        scores = scorer.scores(series.among(series.folds(2, random) == 0).layout())
+        scores = scorer.scores(series.among(series.folds(2, random) == 0).indices())
         return scores > np.sort(np.append(scores[candidates], -np.inf))[-count - 1]
 
     draws = random.spawn(scorer.options.resamples)

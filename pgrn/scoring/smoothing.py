@@ -33,11 +33,13 @@ def window_means(
     usual = means.sum(axis=0) / jnp.maximum((counts > 0).sum(axis=0), 1)
     means = jnp.where(counts > 0, means, usual)
     if series is not None:
-        means = jax.lax.cond(counts.all(), lambda *_: means, _bridged, means, counts > 0, series)
+        means = jax.lax.cond(
+            counts.all(), lambda *_: means, _interpolated, means, counts > 0, series
+        )
     return means, counts
 
 
-def _bridged(means: jax.Array, seen: jax.Array, series: jax.Array) -> jax.Array:
+def _interpolated(means: jax.Array, seen: jax.Array, series: jax.Array) -> jax.Array:
     row, last = jnp.arange(len(means))[:, None], len(means) - 1
     before = jax.lax.cummax(jnp.where(seen, row, 0))
     after = jax.lax.cummin(jnp.where(seen, row, last), reverse=True)

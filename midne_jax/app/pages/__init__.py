@@ -1,1 +1,1 @@
-"""The steps from upload to map. Each has a `page` to show, and a `connect` to bring it to life."""
+"""The steps from upload to map. Each has a `page` to show, and a `connect` for its handlers."""

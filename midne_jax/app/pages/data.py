@@ -42,7 +42,7 @@ def page() -> ui.TagList:
 
 
 def connect(visit: Visit) -> None:
-    """Bring it to life."""
+    """Register the outputs and the event handlers."""
     visit.shelf("data_shelf", *MATRICES, *KNOWLEDGE, *MIDWAY)
 
     @visit.view

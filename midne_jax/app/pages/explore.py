@@ -39,7 +39,7 @@ def page() -> ui.Tag:
 
 
 def connect(visit: Visit) -> None:
-    """Bring it to life."""
+    """Register the outputs and the event handlers."""
     scene, given = Scene(visit), visit.input
     visit.picker("view_map", "projection")
     visit.picker("view_walk", "walk")
@@ -98,7 +98,7 @@ def connect(visit: Visit) -> None:
                 if density
                 else None,
             )
-        view = f"{given.view_map()} {given.view_x()} {given.view_y()}"  # a zoom lasts while it does
+        view = f"{given.view_map()} {given.view_x()} {given.view_y()}"  # a change resets the zoom
         await visit.session.send_custom_message("map", figure | {"view": view})
 
     @reactive.effect

@@ -25,7 +25,7 @@ def page() -> ui.TagList:
 
 
 def connect(scene: Scene) -> None:
-    """Bring it to life."""
+    """Register the outputs and the event handlers."""
     visit, offered = scene.visit, list[str]()
 
     @reactive.effect

@@ -77,7 +77,7 @@ def page() -> ui.TagList:
 
 
 def connect(visit: Visit) -> None:
-    """Bring it to life."""
+    """Register the outputs and the event handlers."""
     visit.picker("layer_matrix", *MATRICES)
     visit.picker("layer_positions", "positions", fixed={"": "None"})
     visit.picker("filter_layer", "layer", "drug_network")

@@ -88,7 +88,7 @@ def page() -> ui.TagList:
 
 
 def connect(visit: Visit) -> None:
-    """Bring it to life."""
+    """Register the outputs and the event handlers."""
     visit.picker("embed_source", "walk", "similarity")
     visit.picker("project_source", "embedding", "walk")
     visit.picker("cluster_source", "embedding", "walk", "projection", following=2)

@@ -34,7 +34,7 @@ def page() -> ui.TagList:
 
 
 def connect(scene: Scene) -> None:
-    """Bring it to life."""
+    """Register the outputs and the event handlers."""
     visit = scene.visit
 
     def walk() -> midne_jax.Walk:

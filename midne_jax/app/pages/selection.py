@@ -39,7 +39,7 @@ def page() -> ui.TagList:
 
 
 def connect(scene: Scene) -> None:
-    """Bring it to life."""
+    """Register the outputs and the event handlers."""
     visit, kinds = (
         scene.visit,
         reactive.calc(

@@ -66,7 +66,7 @@ def page() -> ui.TagList:
 
 
 def connect(visit: Visit) -> None:
-    """Bring it to life."""
+    """Register the outputs and the event handlers."""
     sides = {"virtual": "A virtual node each", "bare": "Only their targets"}
     visit.boxes("walk_layers", "layer")
     visit.boxes("walk_directed", "layer", tick_new=False)

@@ -39,9 +39,9 @@ def test_the_loss_is_that_of_multiverse(cohort_walk, vectors):
     expected = 0
     for node, (near, cumulative) in enumerate(zip(*contexts, strict=True)):
         positives = near[np.searchsorted(cumulative, draws[:, node])]
-        strangers = np.setdiff1d(np.arange(count), [*near, node])
+        negatives = np.setdiff1d(np.arange(count), [*near, node])
         expected += np.logaddexp(0, np.log(count) - logits[node, positives]).mean()
-        expected += 3 * np.logaddexp(0, logits[node, strangers] - np.log(count / 3)).mean()
+        expected += 3 * np.logaddexp(0, logits[node, negatives] - np.log(count / 3)).mean()
     found = jax.jit(embedding.loss)(weights, contexts, draws, np.arange(count))
     assert found == pytest.approx(expected, rel=1e-4)
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 import midne_jax
 from midne_jax.cli import app
-from midne_jax.random_walk.sparse_matmul import Product
+from midne_jax.random_walk.sparse_matmul import BlockSparseMatrix
 from omicnets import InputError
 
 
@@ -57,10 +57,15 @@ def test_the_product_is_scipys_with_dense_cores_and_long_rows():
     cores = [sparse.random_array((size, size), density=0.5, rng=random) for size in (150, 170)]
     matrix = sparse.block_diag([*cores, sparse.csr_array((80, 80))], "csr")
     matrix += sparse.random_array((400, 400), density=0.05, rng=random)
-    product, dense = Product.of(matrix, np.arange(400) >= 150), random.random((400, 3), np.float32)
+    product, dense = (
+        BlockSparseMatrix.of(matrix, np.arange(400) >= 150),
+        random.random((400, 3), np.float32),
+    )
     assert len(product.cores) == 2
     np.testing.assert_allclose(
-        jax.jit(Product.added_to)(product, dense, dense), dense + matrix @ dense, rtol=1e-5
+        jax.jit(BlockSparseMatrix.added_to)(product, dense, dense),
+        dense + matrix @ dense,
+        rtol=1e-5,
     )
 
 

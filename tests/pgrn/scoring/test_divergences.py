@@ -69,10 +69,10 @@ def test_mrmr_picks_as_the_paper_describes():
     for target in range(7):
         left, picks = [source for source in range(5) if source != target], []
         while left:
-            offers = relevance[:, target] - relevance[:, picks].sum(axis=1) / max(len(picks), 1)
-            picks.append(max(left, key=lambda i: (round(offers[i], 9), relevance[i, target])))
+            criterion = relevance[:, target] - relevance[:, picks].sum(axis=1) / max(len(picks), 1)
+            picks.append(max(left, key=lambda i: (round(criterion[i], 9), relevance[i, target])))
             left.remove(picks[-1])
-            assert found[picks[-1], target] == pytest.approx(offers[picks[-1]])
+            assert found[picks[-1], target] == pytest.approx(criterion[picks[-1]])
 
 
 @pytest.mark.parametrize(

@@ -45,8 +45,10 @@ def test_z_scores_of_unconnected_genes_are_no_wider_than_normal():
     random, time = np.random.default_rng(0), np.linspace(0, 1, 1_500)[:, None]
     values = 5 * time + (0.2 + time**4) * random.normal(size=(1_500, 40))  # all get noisy together
     values[random.random(values.shape) < 0.1] = np.nan
-    peers = np.c_[np.arange(1_499), np.arange(1, 1_500)]
-    z, _ = jax.jit(cofluctuation.peer_statistics, static_argnums=3)(values, peers, np.ones(40), 40)
+    neighbours = np.c_[np.arange(1_499), np.arange(1, 1_500)]
+    z, _ = jax.jit(cofluctuation.neighbour_statistics, static_argnums=3)(
+        values, neighbours, np.ones(40), 40
+    )
     assert 0.8 < np.asarray(z)[np.triu_indices(40, 1)].std() < 1.05
 
 
@@ -56,7 +58,7 @@ def test_the_null_keeps_each_genes_values_and_autocorrelation_but_cuts_their_tie
     values = trends + random.normal(0, 0.3, (1_000, 1))
     series = Series.of(pd.DataFrame(time), np.zeros(1_000), None, window=5, lag=1)
     null = np.asarray(
-        significance.null_values(jnp.asarray(values), significance.Runs.of(series), random)
+        significance.null_values(jnp.asarray(values), significance.Blocks.of(series), random)
     )
     np.testing.assert_array_equal(np.sort(null, axis=0), np.sort(values, axis=0))
     for lag in (1, 20, 200):

@@ -21,26 +21,28 @@ def forked():
 @pytest.mark.parametrize(("window", "lag"), [(5, 1), (0.025, 0.06)])
 def test_no_window_or_lag_leaves_its_branch_or_condition(forked, window, lag):
     ages, condition = forked
-    layout = Series.of(ages, condition, None, window=window, lag=lag).layout()
+    indices = Series.of(ages, condition, None, window=window, lag=lag).indices()
     age = ages.mean(axis=1).to_numpy()
-    for earlier, later in zip(layout.earlier, layout.later, strict=True):
+    for earlier, later in zip(indices.earlier, indices.later, strict=True):
         earlier, later = earlier[earlier >= 0], later[later >= 0]
         cells = np.r_[earlier, later]
         assert len(set(condition[cells])) == 1
         assert ages.iloc[cells].notna().all().any()
         assert (age[later] > age[earlier]).all()
-    assert (condition[layout.peers[:, 0]] == condition[layout.peers[:, 1]]).all()
+    assert (condition[indices.neighbours[:, 0]] == condition[indices.neighbours[:, 1]]).all()
     if window == 5:
-        assert len(layout.earlier) == ages.count().sum() - 4 * 5
+        assert len(indices.earlier) == ages.count().sum() - 4 * 5
 
 
 def test_stages_follow_each_other_and_share_a_shape(forked):
     ages, condition = forked
     series = Series.of(ages, condition, None, window=5, lag=1)
-    layouts = [series.layout(stage, 3) for stage in range(3)]
-    assert len({(layout.earlier.shape, layout.peers.shape) for layout in layouts}) == 1
-    for part in ("earlier", "peers"):
-        means = [ages.mean(axis=1).to_numpy()[getattr(layout, part)].mean() for layout in layouts]
+    by_stage = [series.indices(stage, 3) for stage in range(3)]
+    assert len({(indices.earlier.shape, indices.neighbours.shape) for indices in by_stage}) == 1
+    for part in ("earlier", "neighbours"):
+        means = [
+            ages.mean(axis=1).to_numpy()[getattr(indices, part)].mean() for indices in by_stage
+        ]
         assert (np.diff(means) > 0.2).all()
 
 
