@@ -90,10 +90,11 @@ def test_events_need_bonferroni_the_post_hoc_test_and_an_excess(levels, uneven_b
 
 @pytest.mark.parametrize("kind", ["expression", "protein", "methylation"])
 def test_the_default_links_modules_and_not_the_broad_pattern(cohort, kind):
-    edges = layer(cohort[kind], kind).index.to_frame().map(lambda gene: int(gene[1:].split("G")[0]))
+    found = layer(cohort[kind], kind)
+    edges = found.index.to_frame().map(lambda gene: int(gene[1:].split("G")[0]))
     shown = {"expression": range(1, 7), "protein": range(5, 11), "methylation": range(10, 13)}[kind]
     edges = edges[edges["source"].isin(shown)]
-    weights = layer(cohort[kind], kind)["weight"][edges.index]
+    weights = found["weight"][edges.index]
     assert np.average(edges["source"] == edges["target"], weights=weights) > 0.9
 
 
@@ -111,8 +112,9 @@ def test_every_scale_and_order_gives_the_same_layer(cohort):
         "deletion": [calls, calls + 2, calls * 0.45],
     }
     for kind, (first, *others) in forms.items():
+        expected = layer(first, kind)
         for other in others:
-            pd.testing.assert_frame_equal(layer(other, kind), layer(first, kind))
+            pd.testing.assert_frame_equal(layer(other, kind), expected)
 
 
 def test_positions_drop_the_pairs_on_one_arm(cohort):
