@@ -18,7 +18,19 @@ _BRANCHES, _TILES = 60, 25
 
 @styled
 def plot_map(projection: pd.DataFrame, clusters: pd.Series | None = None) -> Figure:
-    """Draw genes as dots, coloured and numbered by any clusters, and drugs as triangles."""
+    """Draw genes as dots, coloured and numbered by any clusters, and drugs as triangles.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The first two dimensions of the projection.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> places = pd.DataFrame({"dim1": [0, 1, 2, 9, 9], "dim2": [0, 1, 0, 8, 9]}, [*"abcde"])
+    >>> figure = midne_jax.plots.plot_map(places, midne_jax.cluster(places, clusters=2))
+    """
     figure = Figure(figsize=(PAGE_WIDTH, 7.5), layout="constrained")
     axes = figure.subplots()
     axes.set_aspect("equal", adjustable="datalim")
@@ -54,7 +66,19 @@ def label_places(places: pd.DataFrame, clusters: np.ndarray) -> pd.DataFrame:
 
 @styled
 def plot_layer(edges: pd.DataFrame) -> Figure:
-    """Draw the histograms of a layer's weights and of its genes' degrees."""
+    """Draw the histograms of a layer's weights and of its genes' degrees.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The two histograms, side by side.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> edges = pd.DataFrame({"source": [*"aab"], "target": [*"bcc"], "weight": [0.9, 0.2, -0.7]})
+    >>> figure = midne_jax.plots.plot_layer(edges)
+    """
     figure = panel_grid(2, columns=2, height=2.8)
     weights, degrees = figure.axes
     counts = pd.concat([edges["source"], edges["target"]]).value_counts()
@@ -74,7 +98,19 @@ def plot_layer(edges: pd.DataFrame) -> Figure:
 
 @styled
 def plot_dendrogram(source: Walk | pd.DataFrame, seed: int = 0) -> Figure:
-    """Draw the top of the tree that hierarchical clustering cuts, with each branch's nodes."""
+    """Draw the top of the tree that hierarchical clustering cuts, with each branch's nodes.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The last 60 branches of complete linkage.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> places = pd.DataFrame({"dim1": [0, 1, 2, 9, 9], "dim2": [0, 1, 0, 8, 9]}, [*"abcde"])
+    >>> figure = midne_jax.plots.plot_dendrogram(places)
+    """
     tree, leaf = link(points_of(source, seed).to_numpy(dtype=np.float32), seed)
     branches, in_leaf = hierarchy.to_tree(tree, rd=True)[1], np.bincount(leaf)
     figure = panel_grid(1, columns=1, height=3.5)

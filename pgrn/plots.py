@@ -19,7 +19,21 @@ _SHARE = "Share of the branch's cells"
 
 @styled
 def plot_cells(result: Findings) -> Figure:
-    """Draw each condition's cells by pseudotime, with its branches, and against capture time."""
+    """Draw each condition's cells by pseudotime, with its branches, and against capture time.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The first three conditions, on their first two principal components.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, pgrn
+    >>> age = pd.Series(np.linspace(0, 1, 200))
+    >>> cells = pd.DataFrame({"a": np.sin(9 * age), "b": np.sin(9 * age - 0.5), "c": age})
+    >>> result = pgrn.infer(cells, pseudotime=age, nulls=2, resamples=0)
+    >>> figure = pgrn.plots.plot_cells(result)
+    """
     course, ordering = result.course, result.ordering
     conditions, columns = course.conditions[:MOST_CONDITIONS], 1 + (course.time is not None)
     figure = panel_grid(columns * len(conditions), columns=2 if columns == 2 else 3, height=3.4)
@@ -54,7 +68,21 @@ def plot_cells(result: Findings) -> Figure:
 
 @styled
 def plot_edges(result: Findings, edges: pd.DataFrame) -> Figure:
-    """Draw the regulator and the target of each of a few edges along pseudotime."""
+    """Draw the regulator and the target of each of a few edges along pseudotime.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each row of `edges`, with a colour for each branch.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, pgrn
+    >>> age = pd.Series(np.linspace(0, 1, 200))
+    >>> cells = pd.DataFrame({"a": np.sin(9 * age), "b": np.sin(9 * age - 0.5), "c": age})
+    >>> result = pgrn.infer(cells, pseudotime=age, nulls=2, resamples=0)
+    >>> figure = pgrn.plots.plot_edges(result, result.network.top(2).edges)
+    """
     figure = panel_grid(len(edges), columns=3, height=2.2, share=True)
     series = list(result.trends.groupby(level=[0, 1], sort=False))[:_MOST_SERIES]
     for axes, edge in zip(figure.axes, edges.itertuples(), strict=True):
@@ -80,7 +108,21 @@ def plot_edges(result: Findings, edges: pd.DataFrame) -> Figure:
 
 @styled
 def plot_error_rates(result: Findings) -> Figure:
-    """Draw the false discovery rate and the mean stability of the best so many edges."""
+    """Draw the false discovery rate and the mean stability of the best so many edges.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Each of the two curves that the run computed, against the number of edges kept.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, pgrn
+    >>> age = pd.Series(np.linspace(0, 1, 200))
+    >>> cells = pd.DataFrame({"a": np.sin(9 * age), "b": np.sin(9 * age - 0.5), "c": age})
+    >>> result = pgrn.infer(cells, pseudotime=age, nulls=2, resamples=0)
+    >>> figure = pgrn.plots.plot_error_rates(result)
+    """
     edges = result.network.edges
     ranks = np.unique(np.geomspace(1, len(edges), 300).round().astype(int))
     figure = panel_grid(1, columns=1, height=2.6)

@@ -53,6 +53,18 @@ def cluster(
         How many, by default 50, or fewer in a small network; or where to cut the tree instead.
     eps, min_points
         DBSCAN's radius, by default one that puts 80% of the nodes in cores; and a core's size, 5.
+
+    Returns
+    -------
+    pandas.Series
+        The number of each node's cluster, indexed by node.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> places = pd.DataFrame({"dim1": [0, 1, 2, 9, 9], "dim2": [0, 1, 0, 8, 9]}, [*"abcde"])
+    >>> midne_jax.cluster(places, clusters=2).to_dict()
+    {'a': 1, 'b': 1, 'c': 1, 'd': 2, 'e': 2}
     """
     from sklearn.cluster import DBSCAN, KMeans  # slow to import
 

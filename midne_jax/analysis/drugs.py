@@ -59,9 +59,20 @@ def rank_drugs(
 
     Returns
     -------
-    A row for each `drug`: its `score`, what random sets give as `expected`, the `z` of the two,
-    a `p_value`, its `fdr`, and the given genes that are its `targets`. Ties in the p-value are in
-    the order of the score's excess over what is expected. `attrs["genes"]` lists the genes used.
+    pandas.DataFrame
+        A row for each `drug`: its `score`, what random sets give as `expected`, the `z` of the two,
+        a `p_value`, its `fdr`, and the given genes that are its `targets`. Ties in the p-value are
+        in the order of the score's excess over what is expected. `attrs["genes"]` lists the genes
+        used.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> chain = pd.DataFrame({"source": [*"abcdefghijk"], "target": [*"bcdefghijkl"]})
+    >>> drugs = pd.DataFrame({"gene": ["a", "l"], "drug": ["near", "far"]})
+    >>> found = midne_jax.walk({"ppi": chain}, drugs=drugs, start="a")
+    >>> midne_jax.rank_drugs(found, ["a", "b"], permutations=100)["drug"].tolist()
+    ['near', 'far']
     """
     multiplex, random = walk.multiplex, np.random.default_rng(require_seed(seed))
     permutations = require_whole_number("--permutations", permutations, least=10, most=10**7)

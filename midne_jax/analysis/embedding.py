@@ -39,7 +39,7 @@ def embed(
     seed: int = 0,
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """Embed a walk from every node, giving nodes by dimensions. Each row has a length of 1.
+    """Embed a walk from every node, so that nodes which it links get similar vectors.
 
     A table of similarities, with a row for each seed and the same names across, will do too.
 
@@ -49,6 +49,19 @@ def embed(
         The length of the vectors. The paper has 1,000.
     epochs
         Steps of Adam, in each of which every node meets a few of its neighbours.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Nodes by dimensions. Each row has a length of 1.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> chain = pd.DataFrame({"source": [*"abcdefghijk"], "target": [*"bcdefghijkl"]})
+    >>> found = midne_jax.walk({"ppi": chain})
+    >>> midne_jax.embed(found, dimensions=4, epochs=20).shape
+    (12, 4)
     """
     contexts = contexts_of(walk)
     nodes = len(contexts.nodes)

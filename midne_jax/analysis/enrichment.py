@@ -55,7 +55,7 @@ def enrich(
     max_size: int = LARGEST_SET,
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """List the terms that each group is enriched for, best first.
+    r"""List the terms that each group is enriched for, best first.
 
     Parameters
     ----------
@@ -75,6 +75,23 @@ def enrich(
         The false discovery rate, within each group and library.
     min_size, max_size
         The sets of a file that are tested, by their genes in the background.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each group and term that passes `alpha`: `cluster`, `library`, `term`, `id`,
+        `overlap`, `term_size`, `cluster_size`, `fold`, `p_value`, `fdr`, and the shared `genes`.
+
+    Examples
+    --------
+    >>> import midne_jax
+    >>> genes = [f"g{number}" for number in range(100)]
+    >>> with open("sets.gmt", "w") as file:
+    ...     print("repair", "GO:1", *genes[:10], sep="\t", file=file)
+    >>> terms = midne_jax.enrich({"mine": genes[2:12]}, genes, gmt="sets.gmt")
+    >>> terms[["term", "overlap", "fold"]]
+         term  overlap  fold
+    0  repair        8   8.0
     """
     files = [gmt] if isinstance(gmt, str | os.PathLike) else list(gmt)
     if not files and not gprofiler:

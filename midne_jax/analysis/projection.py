@@ -45,6 +45,19 @@ def project(
         `umap`, `pca` or `tsne`, all on the cosine of the nodes' vectors.
     neighbours
         UMAP's neighbours (by default 15), or t-SNE's perplexity (30).
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each node, with the columns `dim1`, `dim2` and so on.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> chain = pd.DataFrame({"source": [*"abcdefghijk"], "target": [*"bcdefghijkl"]})
+    >>> found = midne_jax.walk({"ppi": chain})
+    >>> midne_jax.project(found, method="pca").columns.tolist()
+    ['dim1', 'dim2']
     """
     require_choice("--method", method, get_args(Projection))
     points = as_points(source, require_seed(seed))

@@ -19,7 +19,19 @@ def filter_edges(
 ) -> pd.DataFrame:
     """Read any edge list, and keep the weights from `low` to `high`, or those `outside` that range.
 
-    The result has `source`, `target` and `weight`, and the other columns that a walk reads.
+    Returns
+    -------
+    pandas.DataFrame
+        The edges kept: `source`, `target`, `weight`, and the other columns that a walk reads.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> edges = pd.DataFrame({"source": [*"aab"], "target": [*"bcc"], "weight": [0.9, 0.2, -0.7]})
+    >>> midne_jax.filter_edges(edges, low=-0.5, high=0.5, outside=True)
+      source target  weight
+    0      a      b     0.9
+    1      b      c    -0.7
     """
     with assigning(column):
         given = open_edge_list(layer, "layer", prefer="weight")

@@ -111,6 +111,21 @@ def layer(
         A file to write, which may end in .gz, and whether it may replace one.
     quiet
         Print only warnings.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each edge: `source`, `target` and `weight`, and for events also `p_value` and
+        `share`.
+
+    Examples
+    --------
+    >>> import midne_jax, numpy as np, pandas as pd
+    >>> levels = pd.DataFrame(np.random.default_rng(0).normal(size=(4, 30)), [*"abcd"])
+    >>> levels.loc["b"] += 3 * levels.loc["a"]
+    >>> midne_jax.layer(levels, kind="expression")[["source", "target"]]
+      source target
+    0      a      b
     """
     require_choice("--kind", kind or "", get_args(Kind))
     require_choice("--preset", preset, get_args(Preset))
@@ -210,7 +225,20 @@ def preprocess(
     column: ColumnRoles = None,
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """Give what `layer` starts from, as genes by samples: levels, or events as 0 and 1."""
+    """Give what `layer` starts from, as genes by samples: levels, or events as 0 and 1.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The genes that vary by the samples, both sorted by name. The options are those of `layer`.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> beta = pd.DataFrame([[0.1, 0.2, 0.8, 0.9, 0.1], [0.7, 0.1, 0.1, 0.6, 0.2]], ["a", "b"])
+    >>> midne_jax.preprocess(beta.add_prefix("s"), kind="methylation").loc["a"].tolist()
+    [0, 0, 1, 1, 0]
+    """
     require_choice("--kind", kind or "", get_args(Kind))
     reading = Reading(features_in, layer, genome, merge_repeats)
     with keep_notes(quiet=quiet), assigning(column):

@@ -17,6 +17,20 @@ def read_drug_targets(source: TableSource, genes: Collection[str] | None = None)
 
     Rows that lack either are left out, and drugs that differ only in case are one.
     Given the network's `genes`, a cell that is none of them is split at any `|` or `;`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns `gene` and `drug`.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> table = pd.DataFrame({"gene": ["EGFR|ERBB2"], "drug": ["lapatinib"]})
+    >>> midne_jax.read_drug_targets(table, ["EGFR", "ERBB2"])
+        gene       drug
+    0   EGFR  lapatinib
+    1  ERBB2  lapatinib
     """
     table = load_table(source, "drugs")
     roles = Roles(table)

@@ -67,7 +67,22 @@ class Walk:
         )
 
     def neighbours(self, node: str, *, genes: int = 10, drugs: int = 5) -> pd.DataFrame:
-        """List a node's nearest genes and drugs, with each layer's share of a gene's score."""
+        """List a node's nearest genes and drugs, with each layer's share of a gene's score.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The genes and then the drugs, best first: `node`, `kind`, `score`, and a `share_NAME`
+            for each layer.
+
+        Examples
+        --------
+        >>> import midne_jax, pandas as pd
+        >>> chain = pd.DataFrame({"source": [*"abcdefghijk"], "target": [*"bcdefghijkl"]})
+        >>> found = midne_jax.walk({"ppi": chain})
+        >>> found.neighbours("a", genes=2)["node"].tolist()
+        ['b', 'c']
+        """
         counts = {"gene": genes, "drug": drugs}
         seed = self.multiplex.position(node, "The walk")
         table = self._scores_from(seed).drop(index=seed).query("score > 0")
@@ -79,7 +94,24 @@ class Walk:
         return pd.concat(parts, ignore_index=True)
 
     def explain(self, one: str, other: str) -> pd.DataFrame:
-        """Give a pair's score and rank in both directions, and each layer's share of a gene's."""
+        """Give a pair's score and rank in both directions, and each layer's share of a gene's.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each direction: `seed`, `node`, `kind`, `score`, `rank`, and a `share_NAME`
+            for each layer.
+
+        Examples
+        --------
+        >>> import midne_jax, pandas as pd
+        >>> chain = pd.DataFrame({"source": [*"abcdefghijk"], "target": [*"bcdefghijkl"]})
+        >>> found = midne_jax.walk({"ppi": chain})
+        >>> found.explain("a", "b")[["seed", "node", "share_ppi"]]
+          seed node  share_ppi
+        0    a    b        1.0
+        1    b    a        1.0
+        """
         ends, rows = [self.multiplex.position(name, "The walk") for name in (one, other)], []
         if ends[0] == ends[1]:
             raise InputError(f"Both names are {one}. Give two nodes.")

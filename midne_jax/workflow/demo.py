@@ -99,7 +99,19 @@ def simulate_cohort(seed: int = 0) -> dict[str, pd.DataFrame]:
 
 
 def write_demo(out: PathLike, *, seed: int = 0, force: bool = False) -> Path:
-    """Write the cohort to `inputs` in a folder, and give the path of its project file."""
+    """Write the cohort to `inputs` in a folder, and give the path of its project file.
+
+    Returns
+    -------
+    pathlib.Path
+        The project file, for `run`.
+
+    Examples
+    --------
+    >>> import midne_jax
+    >>> midne_jax.write_demo("demo").as_posix()
+    'demo/inputs/project.toml'
+    """
     tables = {f"{name}.tsv": table for name, table in simulate_cohort(seed).items()}
     genes = tables["positions.tsv"]["gene"].to_numpy().reshape(MODULES, -1)
     sets = ["\t".join([f"Module {n}", f"M{n}", *own]) + "\n" for n, own in enumerate(genes, 1)]

@@ -27,7 +27,7 @@ def run(
     force: bool = False,
     quiet: bool = False,
 ) -> Study:
-    """Run the stages of a project file, and give their folder.
+    r"""Run the stages of a project file, and give their folder.
 
     Parameters
     ----------
@@ -38,6 +38,21 @@ def run(
     force
         Take over a folder that holds another project, or any other run. It is also needed where
         a stage would remove steps that were added by hand.
+
+    Returns
+    -------
+    Study
+        The folder, from which `read` gives each step's table.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> chain = pd.DataFrame({"source": [*"abcdefghijk"], "target": [*"bcdefghijkl"]})
+    >>> chain.to_csv("ppi.csv", index=False)
+    >>> with open("project.toml", "w") as file:
+    ...     print('walk.layer.ppi = "ppi.csv"', "cluster.clusters = 2", sep="\n", file=file)
+    >>> midne_jax.run("project.toml")
+    12 genes in 1 layer, walked from 12 seeds. results has a walk, clusters.
     """
     plan = read_project(project, out=out, seed=seed)
     layers, walk_stage, steps = _stages_of(plan)

@@ -39,6 +39,15 @@ class Study:
     """Each step runs the function of its name, with the same options, and stores the result.
 
     A step replaces its earlier result, and removes those that were computed from it.
+
+    Examples
+    --------
+    >>> import midne_jax, pandas as pd
+    >>> chain = pd.DataFrame({"source": [*"abcdefghijk"], "target": [*"bcdefghijkl"]})
+    >>> found = midne_jax.walk({"ppi": chain}, out="chain")
+    >>> study = midne_jax.Study("chain")
+    >>> study.cluster(clusters=2).equals(study.read("clusters"))
+    True
     """
 
     def __init__(self, folder: PathLike, *, quiet: bool = False, reports: bool = True) -> None:

@@ -89,10 +89,19 @@ def walk(
     quiet
         Print only warnings.
 
+    Returns
+    -------
+    Walk
+        Its `scores` list each seed's best nodes. `neighbours` and `explain` query it, and `embed`,
+        `project`, `cluster` and `rank_drugs` take it.
+
     Examples
     --------
-    >>> found = walk({"protein": layer(proteome, kind="protein")}, drugs=targets)  # doctest: +SKIP
-    >>> found.neighbours("ERBB2")  # doctest: +SKIP
+    >>> import midne_jax, pandas as pd
+    >>> chain = pd.DataFrame({"source": [*"abcdefghijk"], "target": [*"bcdefghijkl"]})
+    >>> found = midne_jax.walk({"ppi": chain})
+    >>> found.scores.query("seed == 'a'")["node"].head(3).tolist()
+    ['b', 'c', 'd']
     """
     stopwatch = Stopwatch()
     if not isinstance(layers, Mapping) or not layers:

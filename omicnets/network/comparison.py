@@ -62,6 +62,18 @@ def compare(
         An edge differs if its scores are this many Monte Carlo errors apart, and this far.
     column
         The roles of columns whose titles do not tell them, such as `{"weight": "stat"}`.
+
+    Returns
+    -------
+    Comparison
+        The overlap of the best edges, the agreement of ranks and signs, and the edges that differ.
+
+    Examples
+    --------
+    >>> import omicnets, pandas as pd
+    >>> edges = pd.DataFrame({"source": [*"aab"], "target": [*"bcc"], "score": [0.9, 0.2, 0.7]})
+    >>> omicnets.compare(edges, edges.assign(score=[0.9, 0.7, 0.2]), top=2).overlap
+    0.5
     """
     errors = require_number("--errors", errors, least=0, most=100)
     least_difference = require_number("--least-difference", least_difference, least=0, most=1)

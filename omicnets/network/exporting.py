@@ -53,6 +53,20 @@ def export(
         Keep the edges that score at least this, and no more than so many.
     column
         The roles of columns whose titles do not tell them, such as `{"weight": "stat"}`.
+
+    Returns
+    -------
+    None
+        The result is the file `out`.
+
+    Examples
+    --------
+    >>> import omicnets, pandas as pd
+    >>> edges = pd.DataFrame({"source": [*"aab"], "target": [*"bcc"], "score": [0.9, 0.2, 0.7]})
+    >>> omicnets.export(edges, "best.sif", threshold=0.5)
+    >>> from pathlib import Path
+    >>> Path("best.sif").read_text().split()
+    ['a', 'regulates', 'b', 'b', 'regulates', 'c']
     """
     require_choice("--to", to, get_args(Format))
     if (form := to or _BY_SUFFIX.get(Path(out).suffix.lower()[1:])) is None:

@@ -82,6 +82,21 @@ def score(
     perturbations that are no edge's target. Pairs that `edges` omits tie for last place.
     `sources` and `targets` narrow the pairs, as when the truth covers only some regulators.
     `column` gives the roles of columns whose titles do not tell them: `{"weight": "stat"}`.
+
+    Returns
+    -------
+    Scores
+        The AUROC, the average and early precision with their ratios to chance, and the share of
+        signs that are right.
+
+    Examples
+    --------
+    >>> import omicnets, pandas as pd
+    >>> edges = pd.DataFrame({"source": [*"aab"], "target": [*"bcc"], "score": [0.9, 0.2, 0.7]})
+    >>> truth = pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"]})
+    >>> scores = omicnets.score(edges, truth)
+    >>> scores.average_precision, scores.pairs
+    (1.0, 6)
     """
     with keep_notes(quiet=quiet), assigning(column):
         ranked, known = Network.of(edges), Network.of(truth, ranked=False)

@@ -37,6 +37,18 @@ class Network:
     `edges` has the columns `source`, `target`, `score`, `sign` (1, -1, or 0 for unknown) and
     `kind` (what the source is: gene, metabolite or perturbation). MINIE adds `error`, and
     PseudoGRN `p_value`, `fdr` and `stability`.
+
+    Examples
+    --------
+    >>> import omicnets, pandas as pd
+    >>> edges = pd.DataFrame({"source": [*"aab"], "target": [*"bcc"], "score": [0.9, 0.2, 0.7]})
+    >>> network = omicnets.Network.load(edges)
+    >>> network.threshold(0.5).edges
+      source target  score  sign  kind
+    0      a      b    0.9     0  gene
+    1      b      c    0.7     0  gene
+    >>> network.targets_of("a").to_dict()
+    {'b': 0.9}
     """
 
     edges: pd.DataFrame
@@ -79,6 +91,11 @@ class Network:
             The roles of columns whose titles do not tell them, such as `{"weight": "stat"}`.
         ranked
             Whether the scores matter. If not, a column of unknown numbers is merely set aside.
+
+        Returns
+        -------
+        Network
+            The edges, best first.
         """
         with assigning(column):
             given = open_edge_list(source, "edges", ranked=ranked)
@@ -135,6 +152,11 @@ class Network:
 
         The scores between its genes are also in `varp[key]`, as sparse sources by targets. Any
         `record` is kept as JSON, and the columns of `obs` and `var` get the key as a prefix.
+
+        Returns
+        -------
+        anndata.AnnData
+            The copy. `from_anndata` reads the network back from it.
         """
         from scipy import sparse
 
@@ -187,6 +209,11 @@ class Network:
         By default the source is the network's one perturbation. With no `score`, the targets are
         those at a false discovery rate of 10% where the edges have an `fdr`, as PseudoGRN's do,
         and otherwise those that are more likely than not.
+
+        Returns
+        -------
+        pandas.Series
+            The scores by target, best first.
         """
         if source is None:
             found = self.edges.loc[self.edges["kind"] == "perturbation", "source"].unique()

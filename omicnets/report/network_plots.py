@@ -34,6 +34,17 @@ def plot_network(network: Network, mark: Collection[str] = ()) -> Figure:
     """Draw every edge of a network, so threshold it first, with these names in bold.
 
     Wider edges score higher. In a large network, larger nodes have more edges.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The network, with edges coloured by sign and nodes shaped by kind.
+
+    Examples
+    --------
+    >>> import omicnets, pandas as pd
+    >>> edges = pd.DataFrame({"source": [*"aab"], "target": [*"bcc"], "score": [0.9, 0.2, 0.7]})
+    >>> figure = plot_network(omicnets.Network.load(edges).threshold(0.5), mark=["a"])
     """
     edges = network.edges
     graph = nx.Graph(list(zip(edges["source"], edges["target"], strict=True)))
@@ -162,7 +173,19 @@ def _packed_components(graph: nx.Graph) -> Places:
 
 @styled
 def plot_scores(network: Network, threshold: float = 0.5) -> Figure:
-    """Draw the histogram of edge probabilities for each kind of source."""
+    """Draw the histogram of edge probabilities for each kind of source.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each kind of source, with a line at the `threshold`.
+
+    Examples
+    --------
+    >>> import omicnets, pandas as pd
+    >>> edges = pd.DataFrame({"source": [*"aab"], "target": [*"bcc"], "score": [0.9, 0.2, 0.7]})
+    >>> figure = plot_scores(omicnets.Network.load(edges))
+    """
     kinds = [kind for kind in KIND_COLOURS if (network.edges["kind"] == kind).any()]
     figure = panel_grid(len(kinds), columns=3, height=2.5)
     for axes, kind in zip(figure.axes, kinds, strict=True):

@@ -42,7 +42,23 @@ listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 @contextmanager
 def listening(hear: Listener) -> Iterator[None]:
-    """Pass every note and all progress inside the block to a function too, even in a quiet run."""
+    """Pass every note and all progress inside the block to a function too, even in a quiet run.
+
+    Returns
+    -------
+    contextlib.AbstractContextManager
+        The block in which `hear` is called.
+
+    Examples
+    --------
+    >>> import omicnets, pandas as pd
+    >>> edges = pd.DataFrame({"source": [*"aab"], "target": [*"bcc"], "score": [0.9, 0.2, 0.7]})
+    >>> heard = []
+    >>> with omicnets.listening(heard.append):
+    ...     comparison = omicnets.compare(edges, edges, quiet=True)
+    >>> heard[-1].text
+    'The networks have 3 and 3 names, and share 3.'
+    """
     token = listener.set(hear)
     try:
         yield

@@ -128,10 +128,22 @@ def infer(
     quiet
         Print only warnings.
 
+    Returns
+    -------
+    Result
+        Its `network` has every candidate edge, best first, with a `score`, a `sign` and, unless
+        they were skipped, a `p_value`, an `fdr` and a `stability`. It also has the cells'
+        `pseudotime`, and the networks of any `stages`.
+
     Examples
     --------
-    >>> result = infer(adata, time="day", regulators=factors)  # doctest: +SKIP
-    >>> result.network.edges.query("fdr <= 0.1")  # doctest: +SKIP
+    >>> import numpy as np, pandas as pd, pgrn
+    >>> age = pd.Series(np.linspace(0, 1, 200))
+    >>> cells = pd.DataFrame({"a": np.sin(9 * age), "b": np.sin(9 * age - 0.5), "c": age})
+    >>> result = pgrn.infer(cells, pseudotime=age, nulls=2, resamples=0)
+    >>> result.network.edges[["source", "target", "sign"]].head(1)
+      source target  sign
+    0      a      b     1
     """
     stopwatch = Stopwatch()
     method, given = _method_or_table(pseudotime)
