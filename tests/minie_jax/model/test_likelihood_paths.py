@@ -62,11 +62,12 @@ def model(infer_motif):
     return infer_motif().problem.model
 
 
-def test_chains_through_the_kalman_filter_find_the_edges_of_exact_ones(model):
-    exact, filtered = map(scores_of, [model, replace(model, grid=replace(model.grid, exact=False))])
-    assert (exact > 0.8).sum() >= 3
-    assert (filtered[exact > 0.8] > 0.7).all()
-    assert 0 < abs(filtered - exact).mean() < 0.06
+def test_chains_through_the_kalman_filter_find_the_motif_in_a_long_course():
+    data = minie_jax.simulate_motif(seed=1, cells=3, times=50)
+    result = minie_jax.infer(**data.inputs(), bulk=True, chains=4, samples=30, quiet=True)
+    assert result.record["settings"]["likelihood"] == "approximate"
+    assert result.record["diagnostics"]["failed_factorisations"] == 0
+    assert omicnets.score(result, data.truth, quiet=True).average_precision > 0.9
 
 
 def test_chains_through_paired_candidates_are_those_of_the_direct_way(model, monkeypatch):
