@@ -9,7 +9,7 @@ import pandas as pd
 
 from omicnets.errors import InputError, listing
 from omicnets.io import graphs
-from omicnets.io.evidence import p_values, words_as_signs
+from omicnets.io.evidence import has_p_values, p_values, words_as_signs
 from omicnets.io.files import format_of
 from omicnets.io.head import read_head
 from omicnets.io.numbers import TEXT
@@ -45,7 +45,7 @@ class EdgeList:
         self._order = None
         if self.strength is None and ranked:
             titled = roles.titled("p-value", "adjusted p", "rank")
-            found = roles.assigned("p-value") or [at for at in titled if _has_numbers(table, at)]
+            found = roles.assigned("p-value") or [at for at in titled if has_p_values(table, at)]
             self._order = roles.take(found[0], "p-value") if found else None
         roles.use(map(table.find, _OWN))
         roles.say()
@@ -127,10 +127,12 @@ def _edge_table(source: TableSource, role: str) -> Table:
 def _as_numbers(table: Table, column: int) -> Any:
     """Give a column of True and False as 1 and 0, and any other as it is."""
     first = table.take(np.arange(1)).text(column, allow_blank=True)[0]
-    if first.casefold() in _ANSWERS and column > 1:
+    is_titled = has_role(table.header[column], "is edge")
+    if is_titled or (first.casefold() in _ANSWERS and column > 1):
+        answers = _ANSWERS | {"": np.nan, "na": np.nan} | ({"t": 1, "f": 0} if is_titled else {})
         labels = table.labels(column, allow_blank=True)
-        if (words := labels.categories.str.casefold()).isin(_ANSWERS).all():
-            return pd.Series(words.map(_ANSWERS).to_numpy()[labels.codes])
+        if (words := labels.categories.str.casefold()).isin(answers).all() and any(words):
+            return pd.Series(words.map(answers).to_numpy(float)[labels.codes])
     return table.columns[column]
 
 
@@ -138,8 +140,9 @@ def _without_absent(table: Table) -> Roles:
     """Leave out the pairs that a column such as `is_edge` says are no edges."""
     roles = Roles(table)
     for at in roles.titled("is edge", numeric=True):
-        values = table.numbers([at])[:, 0]
-        if at not in roles.assigned("sign", "weight") and {*np.unique(values)} <= {-1, 0, 1}:
+        levels = np.unique(np.nan_to_num(table.numbers([at])))
+        if at not in roles.assigned("sign", "weight") and {*levels} <= {-1, 0, 1}:
+            values = table.finite_numbers(at)
             if not values.any():
                 raise InputError(
                     f"{table.origin}: its {table.title(at)} says that no row is an edge."
@@ -150,10 +153,6 @@ def _without_absent(table: Table) -> Roles:
             roles.remark(f"left out {absent} that {table.title(at)} marks as no edge")
             break
     return roles
-
-
-def _has_numbers(table: Table, column: int) -> bool:
-    return table.kind(column) != TEXT and not np.isnan(table.measurements([column]).values).all()
 
 
 def _end_columns(roles: Roles) -> list[int]:
@@ -180,7 +179,9 @@ def _end_columns(roles: Roles) -> list[int]:
 
 def _has_relations(table: Table, free: list[int]) -> bool:
     """Recognise SIF's order, which has the relation between the two names."""
-    if len(free) < 3 or (table.has_header and len(free) > 3) or table.kind(free[2]) != TEXT:
+    if len(free) < 3 or (table.has_header and len(free) > 3):
+        return False
+    if table.kind(free[1]) != TEXT or table.kind(free[2]) != table.kind(free[0]):
         return False
     first = table.take(np.arange(min(len(table), graphs.ROWS_JUDGED)))
     rows = list(zip(*(first.text(at, allow_blank=True) for at in free[:3]), strict=True))

@@ -71,7 +71,9 @@ def read_unnamed(path: PathLike) -> Table | None:
         return _read_regulons(path, "\t" if "\t" in lines[1] else ",")
     rows = [cells for cells in _sif_cells(lines) if len(cells) > 2]
     is_plain = rows and not any(map(is_sure_title, rows[0][::2])) and '"' not in lines[0]
-    is_plain = is_plain and all(is_text(cell) for row in rows for cell in row[3:])
+    is_plain = is_plain and all(
+        is_text(cell) or (row[0] + cell).isdigit() for row in rows for cell in row[3:]
+    )
     is_beyond_a_table = any(len(row) > 3 or " " in row[1] for row in rows)
     is_csv = "\t" not in lines[0] and re.search("[,;]", lines[0])
     if is_plain and is_beyond_a_table and not is_csv and has_relations(rows):
@@ -129,7 +131,7 @@ def as_edges(table: Table) -> Table:
         names = table.labels(texts[0], allow_blank=True).categories
         is_list = len(titles) < 2 or 2 * sum(map(is_sure_title, titles)) > len(titles)
         is_list = is_list or not (
-            pair_names(titles, names) or (len(texts) == 1 and _is_sparse(table, numeric))
+            pair_names(titles, names) or (len(texts) == 1 and _is_like_edges(table, numeric))
         )
     if is_list:
         return table
@@ -149,10 +151,11 @@ def _are_nodes(table: Table, column: int, *, is_only: bool) -> bool:
     return bool(is_whole and (values.max() > 1 or is_sure_title(title)))
 
 
-def _is_sparse(table: Table, columns: list[int]) -> bool:
+def _is_like_edges(table: Table, columns: list[int]) -> bool:
     if (table.kinds[columns] == TEXT).any():
         return False
-    return bool(np.mean(np.nan_to_num(table.numbers(columns)) == 0) >= _SPARSE)
+    values = np.nan_to_num(table.numbers(columns))
+    return bool(np.mean(values == 0) >= _SPARSE or np.isin(values, (-1, 0, 1)).all())
 
 
 def _matrix_edges(table: Table) -> Table:

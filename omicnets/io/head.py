@@ -236,7 +236,11 @@ def _may_be_data(row: Row) -> bool:
 def _titles_in(cells: list[str], below: list[Row] | None = None) -> int:
     """Count a row's titles. Given the rows `below`, a pair such as Gene1 and Gene2 may count."""
     cells = cells[:_SNIFFED_CHARACTERS]
-    count = sum(map(is_sure_title, cells))
+    others = [row for row in below or [] if row.cells[: len(cells)] != cells]
+    count = sum(
+        is_sure_title(cell) and (not at or cell not in _column(others, at))  # a relation recurs
+        for at, cell in enumerate(cells)
+    )
     if below is None or any(map(is_number, cells)):
         return count
     ends = [
@@ -262,8 +266,10 @@ def _stem(name: str) -> str:
 def _is_header(titles: list[str], below: list[Row], known: Collection[str]) -> bool:
     """Tell a header from a first row of data, which must never be lost as one."""
     first, *rest = titles[next(at for at, title in enumerate(titles) if title) :]
-    if rest and are_placeholders(titles) and not _is_like(first, below, slice(1)):
-        return True
+    if rest and are_placeholders(titles):
+        stands_out = len(rest) > 1 and below and not any(map(str.isdigit, _column(below, -1)))
+        if (stands_out and first == "0") or not _is_like(first, below, slice(1)):
+            return True
     numeric = [at for at in range(min(len(titles), 50)) if _is_numeric(_column(below, at))]
     if _titles_in(titles, below) or any(is_text(titles[at]) for at in numeric):
         return True

@@ -10,7 +10,7 @@ import pandas as pd
 
 from omicnets.compute.stats import false_discovery_rates
 from omicnets.errors import InputError, listing
-from omicnets.io.evidence import p_values, sign_of, words_as_signs
+from omicnets.io.evidence import has_p_values, p_values, sign_of, words_as_signs
 from omicnets.io.files import PathLike, reading
 from omicnets.io.head import Head, is_remark, read_head, split_lines
 from omicnets.io.numbers import TEXT, is_number
@@ -141,9 +141,7 @@ def _of_one_comparison(roles: Roles, role: str, known_as: str) -> int | None:
     table = roles.table
 
     def fits(at: int) -> bool:
-        if table.kind(at) == TEXT or np.isnan(values := table.measurements([at]).values).all():
-            return False
-        return role != "p-value" or not (values < 0).any() or not (values > 0).any()  # or a score
+        return has_p_values(table, at) if role == "p-value" else table.is_numeric(at)
 
     if exact := [at for at in roles.titled(known_as) if fits(at)]:
         return roles.take(exact[0], role)

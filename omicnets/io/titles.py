@@ -61,7 +61,8 @@ _TITLES = {
     "average": "(mean|average|avg|median|stdev).+ .+(mean|average|avg|median|stdev)",
     # What describes a sample
     "design": "times? timepoints? days? hours? conditions? labels? groups? class(es)? factors? "
-    "phenotype batch(es)? replicates? (bio|tech)rep donor sex gender age plate well lane tissue "
+    "phenotype diagnosis batch(es)? replicates? (bio|tech)rep donor sex gender age plate well "
+    "lane tissue "
     "stage phase celltype (seurat)?clusters? leiden louvain origident (dpt)?pseudotime "
     "n(count|feature)rna n(counts|genes|umi) (percent|pctcounts)(mt|mito) sizefactor "
     "(umap|tsne)[123] (injection|run)order studyid",
@@ -145,6 +146,7 @@ _WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z]|\d+")
 _LONGEST_TITLE = 4  # in words
 # As RHO, the fly's run, the bacterial proB, ID2 and GeneA.
 _LIKE_A_GENE = re.compile(r"[A-Za-z]{1,3}|[a-z]{3}[A-Z]|[A-Za-z]+[-_ ]?\d+|[A-Za-z]+[a-z_ ][A-Z]")
+_NO_GENES = ("id", "Id", "ID", "ids", "IDs", "orf", "ORF")
 _UNSURE_ROLES = (
     *("no title", "statistic", "expression level", "summary", "proteomics"),
     *("statistic or sample", "test or sample", "average", "unit"),
@@ -201,7 +203,7 @@ def is_title(cell: str) -> bool:
 
 def may_be_gene(cell: str) -> bool:
     """Tell whether a cell is spelled as genes are, so that being a known title proves nothing."""
-    return _LIKE_A_GENE.fullmatch(cell) is not None and plain(cell) not in ("id", "orf")
+    return _LIKE_A_GENE.fullmatch(cell) is not None and cell not in _NO_GENES
 
 
 def is_sure_title(cell: str) -> bool:

@@ -15,7 +15,8 @@ POOLED = "none"
 UNTREATED = "untreated"
 _BEFORE_TREATMENT = {UNTREATED, "control", "ctrl", "vehicle", "dmso", "mock"}
 CONTROLS = {*_BEFORE_TREATMENT, "healthy", "wt", "wildtype", "wild type", "wild-type"}
-_BEFORE_TREATMENT |= {"none", "baseline", "naive", "unstimulated", "uninfected", "pre", "t0", "0"}
+_BEFORE_TREATMENT |= {"none", "baseline", "naive", "unstimulated", "uninfected", "pre", "t0"}
+_BEFORE_TREATMENT |= {"0", "na", "n/a", "-"}
 
 _MOST_ARMS = 12
 
@@ -61,10 +62,14 @@ def choose_conditions(
         lengths[followers] += 1
         del lengths[start]
     if lengths.min() < 2 or len(lengths) > _MOST_ARMS:
+        firsts = set(labels[moment == moment.min()])
+        advice = f" If {min(firsts)!r} is the start of them all, call it {UNTREATED!r}."
         raise InputError(
             f"{sheet.origin} has {lack}, and its samples differ in {title!r}, which "
             f"makes {len(lengths):,} arms of {lengths.min()} to {lengths.max()} times. Add "
             f"--condition '{title}' to keep them apart, or --condition {POOLED} to pool them."
+            + advice
+            * (len(firsts) == 1 and firsts <= set(lengths.index[lengths < 2]))
         )
     note(
         f"{sheet.origin}: with {lack}, each {title!r} is a time series of its own. "
@@ -96,12 +101,12 @@ def shared_starts(sheet: Table, title: str, time: np.ndarray) -> dict[str, list[
 
 
 def _parts(table: Table, title: str, remedy: str) -> list[list[str]]:
-    """Read a condition's columns. A blank treatment is none, unless a control is named too."""
+    """Read a condition's columns. A blank treatment is none, unless cells were merged."""
     parts = []
     for each in [title] if table.find(title) is not None else title.split("+"):
         column = table.require(each, remedy)
-        named = table.labels(column, allow_blank=True).categories.str.casefold()
-        may_lack = mentions(each, "given to some") and not named.isin(_BEFORE_TREATMENT).any()
+        uses = table.labels(column, allow_blank=True).value_counts().drop("", errors="ignore")
+        may_lack = mentions(each, "given to some") and (uses > 1).any()
         parts.append([text or UNTREATED for text in table.text(column, allow_blank=may_lack)])
     return parts
 

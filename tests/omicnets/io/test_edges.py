@@ -169,6 +169,10 @@ MORE_FORMS = {
     "several targets": ("A\tpd\tB\tC\n", FAN),
     "uneven targets": ("D\nB pp D\nC pp D\nA pp B C D\n", [*FAN, *HUB]),
     "interacts with": ("A interacts with B\nB interacts with C\n", PLAIN),
+    "a relation like a title": ("A\tregulation\tB\nB\tregulation\tC\n", PLAIN),
+    "numbered nodes in SIF": ("1 pp 2\n", [("1", "2", 1, 0)]),
+    "pandas' titles over numbers": ("0,1,2\n7,8,0.5\n", [("7", "8", 0.5, 0)]),
+    "R's answers": ("source,target,edge\nA,B,T\nA,C,F\nB,C,T\n", PLAIN),
     "evidence": ("A\tB\tChIP\nA\tC\tEMSA\n", FAN),
     "interaction": ("source,target,interaction\nA,B,1\nA,C,0\nB,C,1\n", PLAIN),
     "signed interaction": ("source,target,interaction\nA,B,1\nA,C,0\nB,C,-1\n", SIGNED),
@@ -221,3 +225,8 @@ def test_an_exported_matrix_may_have_targets_that_are_spelled_like_titles(tmp_pa
     network = Network.load(pd.DataFrame(edges, columns=["source", "target", "score", "sign"]))
     omicnets.export(network, path := tmp_path / "network.tsv", quiet=True)
     assert rows_of(Network.load(path)) == edges
+
+
+def test_a_pair_that_is_neither_an_edge_nor_none_is_named(tmp_path):
+    with pytest.raises(InputError, match="line 3, column 'interaction'"):
+        load(tmp_path, "source,target,interaction\nA,B,True\nB,C,\nC,D,False\n")

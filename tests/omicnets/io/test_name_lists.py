@@ -102,6 +102,7 @@ UP_AND_DOWN = {"TP53": 2, "MYC": -0.5}
 FORMS = {
     "limits": ("gene,logFC,padj\nTP53,2,<0.001\nMYC,-0.5,0.01\nEGFR,1,>0.05\n", UP_AND_DOWN),
     "only limits": ("gene,logFC,p\nTP53,2,<0.001\nMYC,-0.5,< 0.01\nEGFR,1,>0.05\n", UP_AND_DOWN),
+    "words": ("gene,logFC,padj\nTP53,2,p<0.001\nMYC,-0.5,p = 0.01\nEGFR,1,n.s.\n", UP_AND_DOWN),
     "direction": ("gene,direction\nTP53,up\nMYC,Down\nEGFR,ns\n", {"TP53": 1, "MYC": -1}),
     "regulation": ("gene,FC,regulation\nTP53,4,Up-regulated\nMYC,2,down\n", {"TP53": 2, "MYC": -1}),
     "sign": ("gene,score,sign\nTP53,2,1\nMYC,0.5,-1\n", UP_AND_DOWN),

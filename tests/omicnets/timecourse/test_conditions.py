@@ -94,3 +94,16 @@ def test_an_untreated_first_time_starts_only_its_own_genotype():
 def test_cells_to_be_ordered_cannot_start_several_treatments():
     with pytest.raises(InputError, match=r"start several conditions.*--condition none"):
         load_time_course(MATRIX.assign(**SHARED), roots=[])
+
+
+@pytest.mark.parametrize("start", ["", "NA"])
+def test_a_first_time_with_no_treatment_starts_the_vehicle_too(start):
+    treatment = [start, "DMSO", "DMSO", "b", "b", start] * 2
+    course = load_time_course(MATRIX.assign(time=SHARED["time"], treatment=treatment))
+    assert course.conditions == ["DMSO", "b"]
+
+
+def test_a_first_time_under_another_name_gets_advice():
+    treatment = ["medium", "a", "a", "b", "b", "medium"] * 2
+    with pytest.raises(InputError, match="If 'medium' is the start of them all, call it"):
+        load_time_course(MATRIX.assign(time=SHARED["time"], treatment=treatment))
