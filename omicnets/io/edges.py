@@ -126,7 +126,7 @@ def _edge_table(source: TableSource, role: str) -> Table:
 
 def _as_numbers(table: Table, column: int) -> Any:
     """Give a column of True and False as 1 and 0, and any other as it is."""
-    first = table.take(np.arange(1)).text(column, allow_blank=True)[0]
+    first = table.select([column]).take(np.arange(1)).text(0, allow_blank=True)[0]
     is_titled = has_role(table.header[column], "is edge")
     if is_titled or (first.casefold() in _ANSWERS and column > 1):
         answers = _ANSWERS | {"": np.nan, "na": np.nan} | ({"t": 1, "f": 0} if is_titled else {})

@@ -13,7 +13,8 @@ from omicnets.io.evidence import SIGNS, sign_of
 from omicnets.io.feature_names import is_summary
 from omicnets.io.files import PathLike, open_bytes, open_text, reading
 from omicnets.io.matrix_measures import has_fractions
-from omicnets.io.numbers import TEXT, is_text, kinds_of
+from omicnets.io.numbers import NUMBER, TEXT, is_text, kinds_of
+from omicnets.io.orientation import are_samples
 from omicnets.io.roles import Roles
 from omicnets.io.tables import Table
 from omicnets.io.titles import has_role, is_sure_title
@@ -23,7 +24,6 @@ from omicnets.runs.notes import note, warn
 
 ROWS_JUDGED, _LONGEST_LINE = 200, 2**16
 _FEW_REGULATORS = 0.5  # as a share of their targets
-_SPARSE = 1 / 3  # the share of zeros that tells a matrix of edges from one of measurements
 _RELATIONS = {*SIGNS, "regulates", "pp", "pd", "interacts", "interacts with", "binds"}
 _LIKE_A_RELATION = re.compile(r"\(?[a-z][a-z_ -]{4,}\)?")
 _SIF_CELL = re.compile(r"(?<=\s)\(?[a-z]+ (?:with\b|to\b(?= \S))\)?|\S+")
@@ -131,7 +131,8 @@ def as_edges(table: Table) -> Table:
         names = table.labels(texts[0], allow_blank=True).categories
         is_list = len(titles) < 2 or 2 * sum(map(is_sure_title, titles)) > len(titles)
         is_list = is_list or not (
-            pair_names(titles, names) or (len(texts) == 1 and _is_like_edges(table, numeric))
+            pair_names(titles, names)
+            or (len(texts) == 1 and _is_like_edges(table, texts[0], numeric))
         )
     if is_list:
         return table
@@ -151,11 +152,14 @@ def _are_nodes(table: Table, column: int, *, is_only: bool) -> bool:
     return bool(is_whole and (values.max() > 1 or is_sure_title(title)))
 
 
-def _is_like_edges(table: Table, columns: list[int]) -> bool:
-    if (table.kinds[columns] == TEXT).any():
+def _is_like_edges(table: Table, names: int, columns: list[int]) -> bool:
+    """Tell a matrix of regulators and other targets from one of measurements."""
+    if Roles(table).assigned("source", "target") == [names]:
+        return True
+    axes = [table.header[at] for at in columns], table.text(names, allow_blank=True)
+    if (table.kinds[columns] != NUMBER).any() or any(map(are_samples, axes)):
         return False
-    values = np.nan_to_num(table.numbers(columns))
-    return bool(np.mean(values == 0) >= _SPARSE or np.isin(values, (-1, 0, 1)).all())
+    return all(np.isin(table.numbers([at]), (-1, 0, 1)).all() for at in columns)
 
 
 def _matrix_edges(table: Table) -> Table:

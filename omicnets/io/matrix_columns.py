@@ -46,7 +46,8 @@ def name_columns(roles: Roles, reading: Reading) -> list[int]:
     titled = titled or [
         at for at in roles.free() if not table.header[at] and table.kind(at) == TEXT
     ]
-    return titled if titled or has_design(table, reading) else [0]
+    is_data = has_design(table, reading) or 0 in _listed_samples(roles, reading)
+    return titled if titled or is_data else [0]
 
 
 def is_misnamed(table: Table, column: int) -> bool:

@@ -230,3 +230,12 @@ def test_an_exported_matrix_may_have_targets_that_are_spelled_like_titles(tmp_pa
 def test_a_pair_that_is_neither_an_edge_nor_none_is_named(tmp_path):
     with pytest.raises(InputError, match="line 3, column 'interaction'"):
         load(tmp_path, "source,target,interaction\nA,B,True\nB,C,\nC,D,False\n")
+
+
+def test_a_matrix_of_measurements_is_no_network_unless_the_user_says_so(tmp_path):
+    calls = ",TCGA-A1-01,TCGA-A2-01\nA,0,1\nB,0,0\nC,-1,0\nD,0,0\n"
+    levels = ",A,D\nB,0.9,0\nC,0,0\nE,0,0\nF,0,0\n"
+    for text in (calls, levels):
+        with pytest.raises(InputError, match="needs the columns 'source' and 'target'"):
+            load(tmp_path, text)
+    assert load(tmp_path, levels, column="target=1") == WEIGHTED[:1]

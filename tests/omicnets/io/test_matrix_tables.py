@@ -423,3 +423,9 @@ def test_cbioportals_download_has_a_row_for_each_sample(tmp_path):
 def test_a_sheet_knows_its_samples_by_their_files(form):
     found = load_time_course(COUNTS.rename(columns=form.format), obs=SHEET)
     assert list(found.samples) == list(map(form.format, SAMPLES))
+
+
+def test_a_sample_of_the_sheet_never_names_the_features(tmp_path):
+    LEVELS.to_csv(tmp_path / "bare.csv", index=False)
+    with pytest.raises(InputError, match="no column of names"):
+        load_time_course(tmp_path / "bare.csv", obs=SHEET)
