@@ -2,9 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 LOWEST := .venv-lowest
+CUDA := .venv-cuda
+GENES ?= 10
 ON_TWO_CORES := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install demo test test-slow test-lowest lint pins
+.PHONY: install demo test test-slow test-lowest lint pins gpu-compile
 
 install: .venv/installed
 
@@ -34,6 +36,19 @@ $(LOWEST)/installed: pyproject.toml | install
 		--python $(LOWEST) --quiet --output-file $(LOWEST)/floors.txt
 	$(BIN)/uv pip install --python $(LOWEST) --quiet --requirement $(LOWEST)/floors.txt \
 		--editable . hypothesis ipykernel nbclient playwright pytest pytest-xdist
+	touch $@
+
+# Needs no GPU. The CUDA compiler takes 570 MB, so it stays out of .venv.
+gpu-compile: $(CUDA)/installed
+	@PYTHONPATH=$(CUDA) JAX_SKIP_CUDA_CONSTRAINTS_CHECK=1 JAX_PLATFORMS=cpu \
+		XLA_FLAGS=--xla_gpu_cuda_data_dir=$(abspath $(CUDA))/nvidia/cuda_nvcc \
+		$(BIN)/python experiments/minie/gpu_compile.py --genes $(GENES)
+
+$(CUDA)/installed: requirements.txt | install
+	rm -rf $(CUDA)
+	version=$$($(BIN)/python -c "import jaxlib; print(jaxlib.__version__)") && \
+		$(BIN)/python -m pip install --quiet --no-deps --target $(CUDA) \
+		jax-cuda12-pjrt==$$version jax-cuda12-plugin==$$version nvidia-cuda-nvcc-cu12
 	touch $@
 
 lint: install

@@ -1,4 +1,13 @@
 from . import plots as plots
+from .model.edges import GeneState as GeneState
+from .model.hyperparameters import Family as Family
+from .model.hyperparameters import Hyperparameters as Hyperparameters
+from .model.hyperparameters import Normal as Normal
+from .model.terms import Diagonal as Diagonal
+from .model.terms import LowRank as LowRank
+from .model.terms import Markov as Markov
+from .model.terms import Term as Term
+from .model.terms import TermInputs as TermInputs
 from .prediction.outcome import Prediction as Prediction
 from .prediction.predicting import predict as predict
 from .preparation.steps import prepare as prepare
@@ -7,7 +16,7 @@ from .run.merge import merge as merge
 from .run.result import Result as Result
 from .run.result import load as load
 from .run.slurm import submit as submit
-from .samplers.collapsed.custom import GeneState as GeneState
+from .samplers.collapsed.own_evidence import Edges as Edges
 from .simulate.curated import simulate_curated as simulate_curated
 from .simulate.dataset import Dataset as Dataset
 from .simulate.lac import simulate_lac as simulate_lac

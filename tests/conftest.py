@@ -2,6 +2,10 @@ import os
 import shutil
 from pathlib import Path
 
+# Each worker has one core. The libraries read this as they are imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 import jax
 import pytest
 

@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 import grimp
 import pytest
 
-PACKAGES = ("omicnets", "pgrn", "midne_jax")
+PACKAGES = ("omicnets", "minie_jax", "pgrn", "midne_jax")
 FRONT_ENDS = ("cli", "app")
 
 

@@ -45,7 +45,7 @@ TABLES = {
 
 def minie(**given):
     inputs = {"data": TABLES["matrix"], "obs": TABLES["obs"], "metabolites": TABLES["metabolites"]}
-    study = plan(**inputs | given, perturbation="dose", quiet=True).study
+    study = plan(**inputs | given, perturbation="dose", quiet=True).checked
     course, candidates = study.course, study.candidates
     known = study.metabolites.samples, study.reactions, candidates.probability
     return fingerprint(*course.contents()[:-1], course.perturbations.to_numpy(), *known)

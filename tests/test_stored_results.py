@@ -19,23 +19,41 @@ def table(path):
     return pd.read_csv(path, sep="\t", keep_default_na=False)
 
 
-def test_minie(stored, tmp_path):
-    result = minie_jax.load(stored / "minie")
+@pytest.mark.parametrize("run", ["minie", "minie-paper"])
+def test_minie(stored, run, tmp_path):
+    result = minie_jax.load(stored / run)
     result.save(tmp_path)
-    for file in (stored / "minie").glob("*.tsv"):
+    for file in (stored / run).glob("*.tsv"):
         pd.testing.assert_frame_equal(table(tmp_path / file.name), table(file), atol=1e-6)
-    with np.load(stored / "minie" / "draws.npz") as draws:
-        np.testing.assert_array_equal(result.draws["parents"], draws["parents"])
+    with np.load(stored / run / "draws.npz") as draws, np.load(tmp_path / "draws.npz") as again:
+        assert set(draws) == set(again)
+        for name in draws:
+            np.testing.assert_array_equal(again[name], draws[name])
+    assert minie_jax.load(tmp_path).record["format_version"] == len(FORMATS)
+
+
+def test_a_prediction_is_that_of_the_version_that_stored_the_run(stored):
+    effects = minie_jax.predict(stored / "minie", knockout="G1", quiet=True).effects
+    expected = table(stored / "prediction" / "effects.tsv")
+    columns = ["name", "condition", "baseline", "change", "low", "high"]
+    pd.testing.assert_frame_equal(effects[columns], expected[columns], atol=1e-3, check_dtype=False)
+
+
+def since(stored, method):
+    """Give a method's folder from the format that last changed it."""
+    return max(f / method for f in FORMATS if f <= stored and (f / method).exists())
 
 
 def test_pgrn(stored):
-    edges = omicnets.Network.load(stored / "pgrn").edges
-    pd.testing.assert_frame_equal(edges, table(stored / "pgrn" / "edges.tsv"), check_dtype=False)
+    edges = omicnets.Network.load(since(stored, "pgrn")).edges
+    pd.testing.assert_frame_equal(
+        edges, table(since(stored, "pgrn") / "edges.tsv"), check_dtype=False
+    )
 
 
 def test_midne(stored, tmp_path):
-    study = midne_jax.Study(shutil.copytree(stored / "midne", tmp_path / "copy"))
-    scores = table(stored / "midne" / "scores.tsv")
+    study = midne_jax.Study(shutil.copytree(since(stored, "midne"), tmp_path / "copy"))
+    scores = table(since(stored, "midne") / "scores.tsv")
     pd.testing.assert_frame_equal(study.walk.scores, scores, check_dtype=False)
     best = scores.iloc[0]
     again = study.walk.explain(best["seed"], best["node"])["score"][0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from minie_jax.model.model import Tally
+from minie_jax.samplers.stages import Tally
 
 _NARROW = {"f": np.float32, "i": np.int32, "b": bool}
 

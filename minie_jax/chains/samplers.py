@@ -1,22 +1,25 @@
 """The two samplers, as the driver sees them: their moves, their cost and how long they run."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import numpy as np
 
-from minie_jax.model.model import Model, Tally
+from minie_jax.model.model import Model
+from minie_jax.model.padding import bucketed
 from minie_jax.samplers.collapsed import iteration as collapsed
 from minie_jax.samplers.paper import iteration as joint
+from minie_jax.samplers.stages import Stage, State
 
 
 class Sampler(NamedTuple):
-    """A state is a pytree with `node`, the cells' places on the grid."""
+    """A way to draw from a model."""
 
-    start: Callable[[Model, np.random.Generator], Any]
-    iterate: Callable[[jax.Array, Any, Model, jax.Array, int], tuple[Any, Tally]]
-    draws: Callable[[Any], dict[str, np.ndarray]]
+    padded: Callable[[Model], Model]  # gives the model that its stages work on
+    stages: Callable[[Model], list[Stage]]
+    start: Callable[[Model, np.random.Generator], State]
+    parameter_names: Callable[[Model], tuple[str, ...]]
+    draws: Callable[[State, tuple[str, ...]], dict[str, np.ndarray]]
     moves: tuple[str, ...]  # those whose acceptance is tallied
     thinning: int  # iterations in one compiled call; the state after each call is kept
     samples: tuple[int, int]  # the least and the greatest budget of a chain
@@ -40,18 +43,20 @@ def _collapsed_work(model: Model) -> float:
         )
     microseconds = targets * ((5 + 5 * slots) * likelihood + 2 * slots * sources * column)
     if model.placement is not None:
-        microseconds += model.placement.terms.size * len(model.grid.time) / 20_000
+        microseconds += model.placement.statistics.size * len(model.grid.time) / 20_000
     return microseconds / 2.3e6
 
 
 def _joint_work(model: Model) -> float:
-    return 7 * len(model.counted) * _factoring(len(model.grid.start)) / 10e6
+    return 7 * len(model.is_real) * _factoring(len(model.grid.start)) / 10e6
 
 
 SAMPLERS = {
     "collapsed": Sampler(
+        bucketed,
+        collapsed.stages,
         collapsed.start,
-        collapsed.iterate,
+        collapsed.parameter_names,
         collapsed.draws,
         collapsed.MOVES,
         thinning=10,
@@ -59,8 +64,10 @@ SAMPLERS = {
         work=_collapsed_work,
     ),
     "joint": Sampler(
+        lambda model: model,  # its genes move together, so padded ones would take part
+        joint.stages,
         joint.start,
-        joint.iterate,
+        joint.parameter_names,
         joint.draws,
         joint.MOVES,
         thinning=100,

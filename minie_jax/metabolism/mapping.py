@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from minie_jax.metabolism.measurements import Metabolites
+from minie_jax.model.hyperparameters import Hyperparameters
 
 _PENALTIES = np.append(np.logspace(-6, 2, 17), np.inf)
-_LARGEST_FEEDBACK = 0.9  # the spectral radius of Ā, beyond which I - Ā magnifies noise
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,13 @@ def fit_mapping(
     gene_means: pd.DataFrame,
     reactions: pd.DataFrame | None,
     *,
+    largest_feedback: float = Hyperparameters.largest_feedback,
     follow: bool = True,
 ) -> Mapping:
     """Fit Γ to the genes' means by condition and time. With no reactions it is zero.
 
-    Unless told to `follow` the measurements, the rest is each condition's offset alone.
+    Unless told to `follow` the measurements, the rest is each condition's offset alone. The
+    feedback among metabolites is scaled down to a spectral radius of at most `largest_feedback`.
     """
     means = measured.means
     genes = _interpolated(gene_means, means.index)
@@ -73,7 +75,7 @@ def fit_mapping(
         fit.loc[name] = len(sources), penalty, held_out
 
     direct, feedback = weights[genes.columns].to_numpy(), weights[means.columns].to_numpy()
-    feedback = feedback / max(1, abs(np.linalg.eigvals(feedback)).max() / _LARGEST_FEEDBACK)
+    feedback = feedback / max(1, abs(np.linalg.eigvals(feedback)).max() / largest_feedback)
     response = np.linalg.inv(np.eye(len(feedback)) - feedback)
     scaled = response @ direct
     gamma = pd.DataFrame(scaled * measured.span[:, None], means.columns, genes.columns) / gene_span

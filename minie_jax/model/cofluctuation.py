@@ -8,36 +8,41 @@ wider distribution when the owner is in the network, and then usually has its si
 import jax
 import jax.numpy as jnp
 import numpy as np
-import numpyro.distributions as dist
+from scipy import special
 
 from minie_jax.model.gaussian import whiten
 from minie_jax.model.measurement import NodeSums
 from omicnets.compute.batching import one_matrix_at_a_time
 
-_TAIL = 6.0  # degrees of freedom: heavy tails bound what one pair's score can prove
-_MEAN_LOG_SCORE = -0.547  # of |t| with that many degrees of freedom
-_SAME_SIGN = 0.95
 _SIZE_STEP = 0.1
 SIZES = np.sinh(_SIZE_STEP * np.arange(64))
+# A uniform prior on this grid. At a width of 1, only the scores' signs count.
+_WIDTHS, _WIDE_SHARES = np.exp(np.linspace(0, 3.5, 15)), np.arange(8) * 0.06
 
 
-def z_scores(products: jax.Array, sums: NodeSums) -> jax.Array:
-    """Score each pair of genes. `products` sums the outer products of the filled-in cells."""
-    genes, cells = len(products), sums.cells.sum()
+def z_scores(products: jax.Array, sums: NodeSums, genes: jax.Array) -> jax.Array:
+    """Score each pair. `products` sums the outer products of the filled-in cells.
+
+    `genes` counts those that are not padding.
+    """
+    cells, identity = sums.cells.sum(), jnp.eye(len(products))
     scatter = products - (sums.filled / jnp.maximum(sums.cells, 1)) @ sums.filled.T
     size = jnp.sqrt(jnp.maximum(jnp.diag(scatter), 1e-6 * cells))
     # The ridge lets the matrix be inverted when genes outnumber cells.
-    correlation = scatter / size[:, None] / size + (1e-3 + genes / cells) * jnp.eye(genes)
-    (root,), _ = one_matrix_at_a_time(whiten)(correlation, jnp.eye(genes))
+    correlation = scatter / size[:, None] / size + (1e-3 + genes / cells) * identity
+    (root,), _ = one_matrix_at_a_time(whiten)(correlation, identity)
     precision = root.T @ root
     size = jnp.sqrt(jnp.diag(precision))
     return jnp.nan_to_num(-precision / size[:, None] / size * jnp.sqrt(cells))
 
 
-def standardised(scores: jax.Array, unlinked: jax.Array) -> jax.Array:
-    """Scale the scores by the unlinked pairs', which shared noise widens beyond the theory."""
+def standardised(scores: jax.Array, unlinked: jax.Array, expected: jax.Array) -> jax.Array:
+    """Scale the scores by the unlinked pairs', which shared noise widens beyond the theory.
+
+    In theory, the mean logarithm of their sizes is `expected`.
+    """
     mean_log = jnp.where(unlinked, jnp.log(abs(scores) + 0.01), 0).sum() / (unlinked.sum() + 1)
-    return scores / jnp.maximum(jnp.exp(mean_log - _MEAN_LOG_SCORE), 1)
+    return scores / jnp.maximum(jnp.exp(mean_log - expected), 1)
 
 
 def size_classes(scores: jax.Array) -> jax.Array:
@@ -45,19 +50,25 @@ def size_classes(scores: jax.Array) -> jax.Array:
     return jnp.minimum(jnp.round(jnp.arcsinh(abs(scores)) / _SIZE_STEP), len(SIZES) - 1).astype(int)
 
 
-def log_densities(width: jax.Array, wide_share: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """Give the log density of each size, on a last axis: with the owner present, and absent.
+def mean_log_score(tail: float) -> float:
+    """Give the mean of log |t|, for Student's t with so many degrees of freedom."""
+    return (np.log(tail) + special.digamma(0.5) - special.digamma(tail / 2)) / 2
 
-    Some unlinked pairs have wide scores too, such as two targets of one protein.
+
+def log_densities(tail: float) -> tuple[np.ndarray, np.ndarray]:
+    """Give the log density of each size at each strength: with the owner present, and absent.
+
+    Both leave out the same constant. A strength is the width of a linked pair's scores, and the
+    share of unlinked pairs that have wide scores too, such as two targets of one protein.
     """
+    width, share = (axis.reshape(-1, 1) for axis in np.meshgrid(_WIDTHS, _WIDE_SHARES))
     narrow, wide = (
-        dist.StudentT(_TAIL, 0.0, scale, validate_args=False).log_prob(SIZES)
-        for scale in (1.0, width[..., None])
+        -(tail + 1) / 2 * np.log1p((SIZES / scale) ** 2 / tail) - np.log(scale)
+        for scale in (1.0, width)
     )
-    share = wide_share[..., None]
-    return wide, narrow + jnp.log(1 - share + share * jnp.exp(wide - narrow))
+    return wide, narrow + np.log(1 - share + share * np.exp(wide - narrow))
 
 
-def log_agreement(scores: jax.Array, signs: jax.Array) -> jax.Array:
+def log_agreement(scores: jax.Array, signs: jax.Array, same_sign: float) -> jax.Array:
     """Give the log Bayes factor from a score's sign, which is usually that of its edge."""
-    return jnp.where(scores * signs > 0, np.log(2 * _SAME_SIGN), np.log(2 - 2 * _SAME_SIGN))
+    return jnp.where(scores * signs > 0, jnp.log(2 * same_sign), jnp.log(2 - 2 * same_sign))

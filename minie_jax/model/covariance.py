@@ -4,7 +4,8 @@ A short course is factored exactly. A long one would cost the cube of its length
 kernel is expanded into a few features, and a Kalman filter takes the noise of each series.
 """
 
-from itertools import combinations
+from functools import reduce
+from itertools import combinations, combinations_with_replacement
 from typing import Any, NamedTuple
 
 import jax
@@ -13,6 +14,7 @@ import numpy as np
 
 from minie_jax.model.gaussian import squared_exponential, whiten
 from minie_jax.model.grid import Grid
+from minie_jax.model.terms import Markov
 from omicnets.compute.batching import one_matrix_at_a_time, scan_small_steps
 
 
@@ -21,12 +23,11 @@ class Increments(NamedTuple):
 
     values: jax.Array
     log_constant: jax.Array  # the Jacobian from y to u, and the 2π
+    production: jax.Array  # the change in u from a production rate of 1
     parents: jax.Array  # (slot, interval): their levels, times the root of their relevance
     regulation: jax.Array  # the loading on the Gaussian process over those
-    basal: jax.Array  # the loadings on two numbers that all series share
-    settling: jax.Array
-    error: jax.Array  # the loading on model error
-    stimulus: jax.Array  # the loading on one number for each series
+    low_rank: list[jax.Array]  # the loadings on numbers that all series share
+    markov: list[Markov]
     white: jax.Array  # a variance
     late: jax.Array  # the loadings on measurement noise at the end, and less that at the start
     early: jax.Array
@@ -57,29 +58,25 @@ def exactly(grid: Grid, u: Increments, *vectors: jax.Array) -> Whitened:
     alone = u.white + u.late**2 * at_end + u.early**2 * at_start
     has_next = jnp.roll(grid.start, -1) == grid.start + 1
     with_next = -u.late * at_end * jnp.roll(u.early, -1) * has_next
+    loadings = [[alone, with_next, u.regulation], u.low_rank, [term.loading for term in u.markov]]
+    edges = np.cumsum([len(kind) for kind in loadings])
+
+    @one_matrix_at_a_time
+    def factored(rows: jax.Array, correlations: Any, vectors: Any) -> Any:
+        (alone, with_next, regulation), low_rank, markov, parents = jnp.split(rows, edges)
+        ahead = jnp.arange(len(alone)) - jnp.arange(len(alone))[:, None]
+        upper_triangle = (
+            _outer(regulation) * squared_exponential(parents)
+            + sum(map(_outer, low_rank))
+            + sum(_outer(row) * each for row, each in zip(markov, correlations, strict=True))
+            + jnp.where(ahead == 0, alone[:, None], jnp.where(ahead == 1, with_next[:, None], 0))
+        )
+        return whiten(upper_triangle, *vectors)
+
     # One array in place of many halves the time of the loop that fills the covariance.
-    terms = jnp.vstack(
-        [alone, with_next, u.regulation, u.error, u.stimulus, u.basal, u.settling, u.parents]
-    )
-    columns, log_determinant = _factored(terms, grid, vectors)
+    rows = jnp.vstack([*(row for kind in loadings for row in kind), u.parents])
+    columns, log_determinant = factored(rows, [term.correlation for term in u.markov], vectors)
     return Whitened(columns, jnp.ones(len(alone)), log_determinant)
-
-
-@one_matrix_at_a_time
-def _factored(
-    terms: jax.Array, grid: Grid, vectors: tuple[jax.Array, ...]
-) -> tuple[list[jax.Array], jax.Array]:
-    alone, with_next, regulation, error, stimulus, basal, settling = terms[:7]
-    ahead = jnp.arange(len(alone)) - jnp.arange(len(alone))[:, None]
-    upper_triangle = (
-        _outer(regulation) * squared_exponential(terms[7:])
-        + _outer(basal)
-        + _outer(settling)
-        + _outer(error) * grid.persistence
-        + _outer(stimulus) * grid.same_series
-        + jnp.where(ahead == 0, alone[:, None], jnp.where(ahead == 1, with_next[:, None], 0))
-    )
-    return whiten(upper_triangle, *vectors)
 
 
 def _outer(loading: jax.Array) -> jax.Array:
@@ -90,7 +87,7 @@ def by_features(grid: Grid, u: Increments, *vectors: jax.Array) -> Whitened:
     """Filter the features and the vectors, and take the features out by Woodbury's identity."""
     regulation, *x = grid.by_series(jnp.vstack([u.regulation, u.parents]))
     features = [regulation * feature for feature in kernel_features(x)]
-    features += [*grid.by_series(jnp.stack([u.basal, u.settling]))]
+    features += [*grid.by_series(jnp.stack(u.low_rank))]
     others = [
         columns[grid.series_intervals] * (grid.series_intervals >= 0)[..., None]
         for columns in vectors
@@ -118,38 +115,44 @@ def kernel_features(x: list[jax.Array]) -> list[jax.Array]:
 def _filtered(grid: Grid, u: Increments, columns: jax.Array) -> tuple[jax.Array, jax.Array]:
     """Whiten columns, laid out by series, by the part of the covariance that stays within one.
 
-    The filter runs along all series at once. Its state is the measurement noise n at the start of
-    the interval, the model error e, and the stimulus s; `ne` is the covariance of n and e.
+    The filter runs along all series at once. Its state is the measurement noise at the start of
+    the interval, and then each Markov term. A few numbers each, so its algebra is written out.
     """
+    size = 1 + len(u.markov)
+    pairs = list(combinations_with_replacement(range(size), 2))
 
     def step(state: Any, at: tuple[jax.Array, jax.Array]) -> tuple[Any, tuple[jax.Array, ...]]:
-        (nn, ne, ns, ee, es, ss), (mean_n, mean_e, mean_s) = state
-        (early, error, stimulus, late, white, noise, kept), seen = at
+        (upper, means), ((white, late, noise, *rest), seen) = state, at
+        loadings, kept = rest[:size], [0, *rest[size:]]
+        covariance = dict(zip(pairs, upper, strict=True))
 
-        def observed(n: jax.Array, e: jax.Array, s: jax.Array) -> jax.Array:
-            return error * e + stimulus * s - early * n
+        def observed(parts: Any) -> jax.Array:
+            return reduce(jnp.add, map(jnp.multiply, loadings, parts))
 
-        n, e, s = observed(nn, ne, ns), observed(ne, ee, es), observed(ns, es, ss)
-        scale = jax.lax.rsqrt(white + late**2 * noise + observed(n, e, s))
-        innovation = (seen - observed(mean_n, mean_e, mean_s)) * scale
-        n, e, s = late * noise * scale, kept * e * scale, s * scale  # the next state's gains
-        before = [noise, 0, 0, 1 + kept**2 * (ee - 1), kept * es, ss]
-        learned = [n * n, n * e, n * s, e * e, e * s, s * s]
-        covariances = jnp.stack([prior - part for prior, part in zip(before, learned, strict=True)])
-        return (
-            covariances,
-            (n * innovation, kept * mean_e + e * innovation, mean_s + s * innovation),
-        ), (innovation, scale)
+        with_state = [
+            observed(covariance[min(i, j), max(i, j)] for j in range(size)) for i in range(size)
+        ]
+        scale = jax.lax.rsqrt(white + late**2 * noise + observed(with_state))
+        innovation = (seen - observed(means)) * scale
+        gains = [late * noise * scale, *(kept[i] * with_state[i] * scale for i in range(1, size))]
 
-    at_end, following = u.noise[grid.start + 1], jnp.roll(grid.persistence, -1, axis=1).diagonal()
-    terms = jnp.stack([u.early, u.error, u.stimulus, u.late, u.white, at_end, following])
-    terms = (
-        grid.by_series(terms).at[4].add(grid.series_intervals < 0)
-    )  # padding is pure white noise
+        def predicted(i: int, j: int) -> Any:
+            if i == 0:  # the noise at the next node is new
+                return noise if j == 0 else 0
+            return kept[i] * kept[j] * (covariance[i, j] - (i == j)) + (i == j)
+
+        upper = jnp.stack([predicted(i, j) - gains[i] * gains[j] for i, j in pairs])
+        carried = [kept[i] * means[i] + gains[i] * innovation for i in range(1, size)]
+        return (upper, [gains[0] * innovation, *carried]), (innovation, scale)
+
+    loadings = [-u.early, *(term.loading for term in u.markov)]
+    following = [jnp.roll(term.correlation, -1, axis=1).diagonal() for term in u.markov]
+    rows = jnp.stack([u.white, u.late, u.noise[grid.start + 1], *loadings, *following])
+    rows = grid.by_series(rows).at[0].add(grid.series_intervals < 0)  # padding is pure white noise
     first = u.noise[grid.start[grid.series_intervals[0]], None]
-    covariances = jnp.stack([first, *(jnp.full_like(first, value) for value in (0, 0, 1, 0, 1))])
-    start = (covariances, (jnp.zeros(columns.shape[1:]),) * 3)
-    innovation, scales = scan_small_steps(step, start, (terms.swapaxes(0, 1)[..., None], columns))[
-        1
-    ]
+    upper = jnp.stack([first, *(jnp.full_like(first, i == j) for i, j in pairs[1:])])
+    start = (upper, [jnp.zeros(columns.shape[1:])] * size)
+    _, (innovation, scales) = scan_small_steps(
+        step, start, (rows.swapaxes(0, 1)[..., None], columns)
+    )
     return innovation.reshape(-1, columns.shape[-1]), -jnp.log(scales).sum()

@@ -1,11 +1,12 @@
 """The time grid, as the kernels see it."""
 
+from dataclasses import replace
+from typing import Any
+
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-
-from minie_jax.model.priors import MODEL_ERROR_DURATION
 
 
 def interval_starts(series: np.ndarray) -> np.ndarray:
@@ -30,19 +31,26 @@ class Grid(eqx.Module):
     exact: bool = eqx.field(static=True)  # whether the likelihood is, or goes by kernel features
 
     @classmethod
-    def of(cls, time: np.ndarray, series: np.ndarray, *, exact: bool = True) -> "Grid":
+    def of(
+        cls, time: np.ndarray, series: np.ndarray, error_duration: float, *, exact: bool = True
+    ) -> "Grid":
         """Join the neighbouring nodes of each series."""
         start = interval_starts(series)
         length = np.diff(time)[start]
         middle, same = time[start] + length / 2, series[start, None] == series[start]
-        persistence = same * np.exp(-abs(middle[:, None] - middle) / MODEL_ERROR_DURATION)
         _, firsts, own, counts = np.unique(
             series[start], return_index=True, return_inverse=True, return_counts=True
         )
         steps = np.arange(counts.max())[:, None]
         padded = np.where(steps < counts, firsts + steps, -1)
         elapsed = middle - time[start[firsts]][own]
-        return cls(time, start, length, elapsed, own, padded, 1.0 * same, persistence, exact)  # type: ignore[arg-type]
+        grid = cls(time, start, length, elapsed, own, padded, 1.0 * same, same, exact)  # type: ignore[arg-type]
+        return replace(grid, persistence=grid.correlation(error_duration))
+
+    def correlation(self, duration: Any) -> jax.Array:
+        """Give the correlation between intervals of a process that forgets over this duration."""
+        gaps = abs(self.elapsed[:, None] - self.elapsed)
+        return self.same_series * gaps.__array_namespace__().exp(-gaps / duration)
 
     def by_series(self, values: jax.Array) -> jax.Array:
         """Turn a last axis of intervals into steps by series, with 0 past the end of each."""

@@ -8,18 +8,15 @@ each interval (equations 8 and 9 of the paper).
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-import numpy as np
 
-from minie_jax.model import priors
+from minie_jax.model.edges import EMPTY
 from minie_jax.model.gaussian import squared_exponential, whiten
 from minie_jax.model.grid import Grid
-from minie_jax.model.likelihood import EMPTY
+from minie_jax.model.hyperparameters import Hyperparameters
+from minie_jax.model.parameters import RELEVANCE, Named
 from omicnets.compute.batching import one_matrix_at_a_time
 
-# In the order of a target's `log_parameters`, before a relevance for each slot.
-RATES = ("decay", "basal", "amplitude", "diffusion", "noise")
-DIFFUSION, NOISE = RATES.index("diffusion"), RATES.index("noise")
-START_VARIANCE = 1.0  # of each series' first level
+PARAMETERS = ("decay", "basal", "amplitude", "diffusion", "noise", RELEVANCE)
 
 
 class PathPrior(eqx.Module):
@@ -30,13 +27,19 @@ class PathPrior(eqx.Module):
     direction: jax.Array
 
     @classmethod
-    def of(cls, slots: int) -> "PathPrior":
+    def of(cls, hyper: Hyperparameters, slots: int) -> "PathPrior":
         """Make a, b, γ and H exponential, and q and r inverse gamma."""
-        noise = priors.noise_prior()
-        rates = [(1, 5, 1), (1, 3, 1), (1, 10, 1), (1, 1e-2, -1)]
-        rows = [*rates, (noise.concentration, noise.rate, -1), *[(1, 1, 1)] * slots]
-        shape, unit, direction = np.array(rows, dtype=float).T
-        return cls(shape, np.log(unit), direction)
+        rows = {
+            "decay": (1, hyper.paper_decay, 1),
+            "basal": (1, hyper.paper_basal, 1),
+            "amplitude": (1, hyper.paper_amplitude, 1),
+            "diffusion": (1, hyper.paper_diffusion, -1),
+            "noise": (hyper.noise_concentration, hyper.noise_rate, -1),
+            RELEVANCE: (1, hyper.paper_relevance, 1),
+        }
+        names = (*PARAMETERS[:-1], *[RELEVANCE] * slots)
+        shape, unit, direction = jnp.array([rows[name] for name in names], dtype=float).T
+        return cls(shape, jnp.log(unit), direction)
 
     @property
     def scale(self) -> jax.Array:
@@ -59,19 +62,19 @@ class PathTarget(eqx.Module):
 
 @one_matrix_at_a_time
 def path_log_density(
-    grid: Grid, levels: jax.Array, target: PathTarget, parents: jax.Array, log_parameters: jax.Array
+    grid: Grid, levels: jax.Array, target: PathTarget, parents: jax.Array, log_parameters: Named
 ) -> tuple[jax.Array, jax.Array]:
     """Give the log density of the gene's changes, and the fitted slope of f along each parent.
 
     `levels` holds every source at the nodes. A failed factor gives minus infinity.
     """
-    decay, basal, amplitude, diffusion, _ = jnp.exp(log_parameters[: len(RATES)])
-    stretch = jnp.where(parents == EMPTY, 0, jnp.exp(log_parameters[len(RATES) :] / 2))
-    x = stretch[:, None] * levels[parents][:, grid.start]
+    parameters = log_parameters.exp()
+    root = jnp.where(parents == EMPTY, 0, jnp.sqrt(parameters[RELEVANCE]))
+    x = root[:, None] * levels[parents][:, grid.start]
     length = grid.length * target.counted
-    kernel = amplitude * squared_exponential(x)
-    covariance = length[:, None] * length * kernel + jnp.diag(diffusion * grid.length)
-    drift = basal - decay * (target.path[grid.start] - target.zero)
+    kernel = parameters["amplitude"] * squared_exponential(x)
+    covariance = length[:, None] * length * kernel + jnp.diag(parameters["diffusion"] * grid.length)
+    drift = parameters["basal"] - parameters["decay"] * (target.path[grid.start] - target.zero)
     changes = grid.change(target.path) - length * drift
     with_slope = length * (x * kernel.sum(axis=0) - x @ kernel)  # a change's covariance with it
     (residual, slopes), log_determinant = whiten(covariance, changes[:, None], with_slope.T)

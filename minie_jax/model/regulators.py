@@ -10,15 +10,26 @@ from minie_jax.model.grid import Grid
 class Regulators(eqx.Module):
     """How the sources follow from the genes' trajectories. Genes come first, and time last."""
 
-    genes: jax.Array  # (gene source,): which genes are sources
+    rows: jax.Array  # (source,): its place among all genes and then the others; -1 in the padding
     knocked_out: jax.Array  # (gene, node)
     off_level: jax.Array  # (gene,): what a knocked-out gene acts as, whatever its transcripts do
     gamma: jax.Array  # (other source, gene): zero for perturbations and time
     offset: jax.Array  # (other source, node): what Γg leaves out
 
+    @property
+    def is_gene(self) -> jax.Array:
+        """Which sources are genes."""
+        return (self.rows >= 0) & (self.rows < len(self.off_level))
+
+    @property
+    def is_time(self) -> jax.Array:
+        """Which source is time."""
+        return self.rows == len(self.off_level) + len(self.gamma) - 1
+
     def activity(self, trajectory: jax.Array) -> jax.Array:
-        """Give the genes' levels as regulators and enzymes."""
-        return jnp.where(self.knocked_out, self.off_level[:, None], trajectory)
+        """Give the genes' levels as regulators and enzymes, in JAX's arrays or NumPy's."""
+        where = trajectory.__array_namespace__().where
+        return where(self.knocked_out, self.off_level[:, None], trajectory)
 
     def others(self, trajectory: jax.Array) -> jax.Array:
         """Give the metabolites, the perturbations and time at the nodes."""
@@ -26,12 +37,12 @@ class Regulators(eqx.Module):
 
     def at_nodes(self, trajectory: jax.Array) -> jax.Array:
         """Give all sources at the nodes, with no lag."""
-        return jnp.concatenate([self.activity(trajectory)[self.genes], self.others(trajectory)])
+        return jnp.concatenate([self.activity(trajectory), self.others(trajectory)])[self.rows]
 
     def levels(self, grid: Grid, trajectory: jax.Array, lag: jax.Array) -> jax.Array:
         """Give all sources mid-interval. Only genes lag, as only they must become proteins."""
-        genes = lagged(grid, self.activity(trajectory)[self.genes], lag)
-        return jnp.concatenate([genes, grid.middle(self.others(trajectory))])
+        values = self.at_nodes(trajectory)
+        return jnp.where(self.is_gene[:, None], lagged(grid, values, lag), grid.middle(values))
 
 
 def lagged(grid: Grid, values: jax.Array, lag: jax.Array) -> jax.Array:

@@ -27,9 +27,9 @@ class Experiment:
 
 def describe_variables(problem: Problem) -> pd.DataFrame:
     """Give the kind of every gene, metabolite and perturbation, its units, and its range."""
-    course, expression = problem.course, problem.expression
-    lowest = expression.lowest * expression.scale + expression.centre
-    parts = [(course.genes, "gene", expression.centre, expression.scale, lowest, course.values)]
+    course, scaling = problem.course, problem.fit.scaling
+    lowest = scaling.lowest * scaling.scale + scaling.centre
+    parts = [(course.genes, "gene", scaling.centre, scaling.scale, lowest, course.values)]
     if problem.mapping is not None:
         measured = problem.mapping.measured
         values = measured.samples.to_numpy()
@@ -37,7 +37,7 @@ def describe_variables(problem: Problem) -> pd.DataFrame:
         parts.append((measured.names, "metabolite", measured.centre, measured.span, lowest, values))
     if not course.perturbations.empty:
         values, names = course.perturbations.to_numpy(), list(course.perturbations)
-        centre, span = problem.layout.at_nodes(values).mean(axis=0), np.ptp(values, axis=0)
+        centre, span = problem.time_grid.at_nodes(values).mean(axis=0), np.ptp(values, axis=0)
         parts.append((names, "perturbation", centre, span, values.min(axis=0), values))
     return pd.concat(
         pd.DataFrame(

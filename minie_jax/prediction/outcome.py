@@ -13,11 +13,12 @@ from omicnets.errors import InputError
 from omicnets.io.files import PathLike
 from omicnets.io.results import write_table, write_text
 from omicnets.names import match_name
-from omicnets.report.page import Section, render_page, render_summary
+from omicnets.report.page import Section, render_page
 from omicnets.report.style import panel_grid, series_colour, shortened, styled
 from omicnets.runs.folder import ResultFolder
 from omicnets.runs.notes import Note
 from omicnets.runs.records import holder
+from omicnets.runs.summary import render_summary
 
 BAND = 0.9
 _FILES = ["effects.tsv", "courses.tsv", "report.html"]
@@ -75,11 +76,9 @@ def checked_folder(
         raise InputError(
             f"{out} holds another run: the one that is predicted from. Name a folder inside it."
         )
-    folder = ResultFolder(
+    return ResultFolder(
         out, names=_FILES, fingerprint=fingerprint, force=force, inputs=inputs, marks={"run": run}
-    )
-    folder.check()
-    return folder
+    ).checked()
 
 
 @styled

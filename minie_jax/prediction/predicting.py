@@ -9,13 +9,12 @@ import jax
 import numpy as np
 import pandas as pd
 
-from minie_jax.model import priors
-from minie_jax.model.likelihood import Wiring
+from minie_jax.model.edges import Wiring
+from minie_jax.model.parameters import Named
 from minie_jax.prediction.interventions import describe_variables, read_experiment
 from minie_jax.prediction.outcome import BAND, Prediction, checked_folder
 from minie_jax.prediction.response import Draw, respond
 from minie_jax.run.result import Result, load
-from minie_jax.samplers.collapsed.trajectory import Trajectories
 from omicnets.compute.devices import describe_device, workers
 from omicnets.errors import InputError, require_seed
 from omicnets.io.files import PathLike
@@ -52,6 +51,11 @@ def predict(
     out, force
         A folder to save the prediction in, and whether it may replace another.
 
+    Returns
+    -------
+    Prediction
+        Its `courses` have each name's change over time, and its `effects` those at the end.
+
     Examples
     --------
     >>> predict(result, knockout="PINK1", levels={"Lactate": "2x"}).effects  # doctest: +SKIP
@@ -60,6 +64,11 @@ def predict(
     if result.run.schedule.sampler != "collapsed":
         raise InputError("Predictions rest on the default model. Infer without --preset paper.")
     problem = result.problem
+    if result.run.choices.get("terms") and not problem.checked.extensions.terms:
+        raise InputError(
+            "This run has covariance terms of your own, whose code a folder does not keep. Repeat "
+            "its call of infer with the same out=, which samples nothing, and predict from that."
+        )
     genes = (
         [names] if isinstance(names, str) else list(names) for names in (knockout, overexpress)
     )
@@ -70,12 +79,12 @@ def predict(
         identity = fingerprint(origin, *experiment.intervention, seed)
         if out is not None:
             checked_folder(out, identity, result.run.identity, result.run.files, force=force)
-        series = problem.layout.series
+        series = problem.time_grid.series
         firsts, counts = np.unique(series, return_index=True, return_counts=True)[1:]
         steps = np.arange(counts.max())
         padded = firsts[:, None] + np.minimum(steps, counts[:, None] - 1)
         with workers(1):
-            draws, nodes = _thinned_draws(result, seed), result.chains.states.node
+            draws, nodes = _thinned_draws(result, seed), result.chains.states.get("node")
             found = respond(problem.model, experiment.intervention, padded, nodes, draws)
             # As draws by nodes by variables, with no padding and no time.
             levels_, changes = (
@@ -91,7 +100,7 @@ def predict(
             )
         if len(solved) < _FEWEST_DRAWS:
             warn(f"The bands rest on only {len(solved)} draws. Infer with more --chains.")
-    courses = _summarised(levels_, changes, variables, problem.layout.nodes)
+    courses = _summarised(levels_, changes, variables, problem.time_grid.nodes)
     record = {
         "method": "minie predict",
         "seed": seed,
@@ -118,16 +127,17 @@ def _thinned_draws(result: Result, seed: int) -> Draw:
         name: values[:, chosen].astype(float if values.dtype.kind == "f" else values.dtype)
         for name, values in result.draws.items()
     }
-    rates = np.stack([draws[name] for name in list(priors.FAMILIES)[: priors.RATES]], axis=-1)
-    shared = np.zeros((chains, count, len(priors.shared_moments())))
-    shared[..., priors.LOG_STIMULUS] = np.log(draws["stimulus"])
-    shared[..., priors.STIMULUS_END], shared[..., priors.LAG] = draws["stimulus_end"], draws["lag"]
+    names = result.chains.parameters
+    parameters = [draws[name].reshape(*draws["noise"].shape, -1) for name in names]
+    shared = {"log_stimulus": np.log(draws["stimulus"])}
+    shared |= {name: draws[name] for name in ("stimulus_end", "lag")}
     return Draw(
         jax.random.split(jax.random.key(seed), (chains, count)),
-        Trajectories(draws["trajectory"], draws["noise"], draws["noise"]),  # roughness is unused
+        draws["trajectory"],
+        draws["noise"],
         Wiring(draws["parents"], draws["signs"], draws["stimulated"]),
-        np.log(np.concatenate([rates, draws["relevance"]], axis=-1)),
-        shared,
+        Named(np.log(np.concatenate(parameters, axis=-1)), names),
+        Named(np.stack([*shared.values()], axis=-1), tuple(shared)),
     )
 
 

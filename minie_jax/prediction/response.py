@@ -4,21 +4,27 @@ With x the fitted regulators and δ the change, dδ/dt = f(x + δ) - f(x) - a δ
 a gene is left as it was, so no intervention gives no change, however imperfect the fit.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import diffrax
 import jax
 import jax.numpy as jnp
 
-from minie_jax.model import priors
 from minie_jax.model.covariance import kernel_features, whitened
+from minie_jax.model.edges import Wiring
 from minie_jax.model.gaussian import cholesky
-from minie_jax.model.grid import Grid
-from minie_jax.model.likelihood import Inputs, Target, Wiring, increments, rate_unit, stretches
-from minie_jax.model.measurement import NodeSums
+from minie_jax.model.hyperparameters import Hyperparameters
+from minie_jax.model.likelihood import (
+    Inputs,
+    increments,
+    mean_regulation,
+    rate_unit,
+    scaled_parents,
+)
+from minie_jax.model.measurement import Measurements, Target, observe
 from minie_jax.model.model import Model
-from minie_jax.samplers.collapsed.iteration import targets_of
-from minie_jax.samplers.collapsed.trajectory import Trajectories
+from minie_jax.model.parameters import Named
 from omicnets.compute.batching import one_matrix_at_a_time
 
 _SHORTEST_LAG = 0.005  # a shorter one changes nothing that shows, and makes the equations stiff
@@ -39,10 +45,11 @@ class Draw(NamedTuple):
     """One state of the default sampler."""
 
     key: Any
-    trajectories: Trajectories
+    trajectory: Any
+    noise: Any
     wiring: Wiring
-    log_parameters: Any
-    shared: Any
+    log_parameters: Named
+    shared: Named
 
 
 @jax.jit
@@ -55,37 +62,35 @@ def respond(
     """
 
     def of_chain(chain: tuple[Any, Draw]) -> tuple[jax.Array, jax.Array]:
-        (node, own), sums = chain, model.sums
+        (node, own), data = chain, model.data
         if model.placement is not None:
-            sums = NodeSums.of(model.placement.terms, node, len(model.grid.time))
-        return jax.lax.map(lambda draw: _of_draw(model, sums, intervention, series, draw), own)
+            data = replace(data, sums=model.placement.sums_at(node))
+        return jax.lax.map(lambda draw: _of_draw(model, data, intervention, series, draw), own)
 
     return jax.lax.map(of_chain, (nodes, draws))
 
 
 def _of_draw(
-    model: Model, sums: NodeSums, intervention: Intervention, series: jax.Array, draw: Draw
+    model: Model, data: Measurements, intervention: Intervention, series: jax.Array, draw: Draw
 ) -> tuple[jax.Array, jax.Array]:
-    grid, regulators, course = model.grid, model.regulators, draw.trajectories.values
-    genes, lag = len(course), draw.shared[priors.LAG]
-    inputs = Inputs.of(grid, regulators.levels(grid, course, lag), draw.shared)
-    weights = jax.vmap(draw_weights, (0, None, None, 0, 0, 0))(
+    grid, regulators, course = model.grid, model.regulators, draw.trajectory
+    genes, lag, inputs = len(course), draw.shared["lag"], model.inputs_at(course, draw.shared)
+    weights = jax.vmap(draw_weights, (0, None, 0, 0, 0))(
         jax.random.split(draw.key, genes),
-        grid,
         inputs,
-        targets_of(model, sums, draw.trajectories),
+        observe(data, course, draw.noise, model.hyper),
         draw.wiring,
         draw.log_parameters,
     )
-    decay = jnp.exp(draw.log_parameters[:, 0])
+    decay = jnp.exp(draw.log_parameters["decay"])
     levels = jnp.vstack([regulators.activity(course), regulators.others(course)]).T
 
     def f(sources: jax.Array) -> jax.Array:
-        of_each = jax.vmap(regulation, (None, 0, 0, 0))
-        return of_each(sources, draw.wiring, draw.log_parameters, weights)
+        of_each = jax.vmap(regulation, (None, 0, 0, 0, None))
+        return of_each(sources, draw.wiring, draw.log_parameters, weights, model.hyper)
 
-    def along(own: jax.Array, lane: jax.Array) -> jax.Array:
-        times, last_interval = grid.time[own], (lane >= 0).sum() - 1
+    def along(own: jax.Array, intervals: jax.Array) -> jax.Array:
+        times, last_interval = grid.time[own], (intervals >= 0).sum() - 1
         held = intervention.held[:genes] | regulators.knocked_out[:, own[0]]
 
         def acting(change: jax.Array, level: jax.Array) -> jax.Array:
@@ -99,8 +104,8 @@ def _of_draw(
         def field(time: Any, state: jax.Array, _args: None) -> jax.Array:
             (change, delayed), step = state, jnp.interp(time, times, jnp.arange(len(own)))
             now = acting(change, _between(levels, own, step))
-            sources = _between(inputs.levels.T, lane, jnp.clip(step - 0.5, 0, last_interval))
-            moved = sources + jnp.append(delayed[regulators.genes], now[genes:])
+            sources = _between(inputs.levels.T, intervals, jnp.clip(step - 0.5, 0, last_interval))
+            moved = sources + jnp.append(delayed, now[genes:])[regulators.rows]
             catching_up = (now[:genes] - delayed) / jnp.maximum(lag, _SHORTEST_LAG)
             return jnp.stack([f(moved) - f(sources) - decay * change, catching_up])
 
@@ -126,16 +131,15 @@ def _of_draw(
 
 def draw_weights(
     key: jax.Array,
-    grid: Grid,
     inputs: Inputs,
     target: Target,
     wiring: Wiring,
-    log_parameters: jax.Array,
+    log_parameters: Named,
 ) -> jax.Array:
     """Draw one target's f, given its data, as the weights of the kernel's leading features."""
-    u = increments(grid, inputs, target, wiring, log_parameters)
+    u = increments(inputs, target, wiring, log_parameters)
     basis = u.regulation[:, None] * jnp.stack(kernel_features(list(u.parents)), axis=1)
-    solved = whitened(grid, u, basis)
+    solved = whitened(inputs.grid, u, basis)
     residual, seen = solved.columns
     signed = solved.signature * seen.T
     root = one_matrix_at_a_time(cholesky)((1 + 1e-9) * jnp.eye(len(signed)) - signed @ seen)
@@ -143,13 +147,16 @@ def draw_weights(
 
 
 def regulation(
-    sources: jax.Array, wiring: Wiring, log_parameters: jax.Array, weights: jax.Array
+    sources: jax.Array,
+    wiring: Wiring,
+    log_parameters: Named,
+    weights: jax.Array,
+    hyper: Hyperparameters,
 ) -> jax.Array:
     """Give one target's f at these levels of all sources."""
-    decay, amplitude = jnp.exp(log_parameters[:2])
-    x = stretches(wiring, log_parameters) * sources[wiring.parents]
-    shape = priors.MEAN_SLOPE * wiring.signs @ x + weights @ jnp.stack(kernel_features(list(x)))
-    return jnp.sqrt(rate_unit(decay) * amplitude) * shape
+    parameters, x = log_parameters.exp(), scaled_parents(sources[:, None], wiring, log_parameters)
+    shape = mean_regulation(x, wiring, hyper) + weights @ jnp.stack(kernel_features(list(x)))
+    return rate_unit(parameters["decay"], hyper) * jnp.sqrt(parameters["amplitude"]) * shape[0]
 
 
 def _between(rows: jax.Array, order: jax.Array, step: jax.Array) -> jax.Array:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from minie_jax.model.likelihood import EMPTY
+from minie_jax.model.edges import EMPTY
 from minie_jax.options import Options
 from omicnets.errors import InputError, listing
 from omicnets.io.edges import EdgeList

@@ -5,42 +5,67 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri
 
+from minie_jax.model.hyperparameters import Hyperparameters
 from minie_jax.problem.time_grid import TimeGrid
 from omicnets.preprocess.blocks import group_means, group_sums
 from omicnets.timecourse.course import TimeCourse
 
-_NEAR_ITS_PEAK = 0.75
-_SIGNIFICANCE = 0.01
+
+@dataclass(frozen=True)
+class Scaling:
+    """How each gene's measured values become the model's: (measured - centre) / scale."""
+
+    centre: np.ndarray
+    scale: np.ndarray
+    lowest: np.ndarray  # in the model's units
+    zero_weights: np.ndarray | None  # (node that has members, gene): see `zero_weights`
 
 
 @dataclass(frozen=True)
 class Expression:
-    """The members' values in the model's units: (measured - centre) / scale."""
+    """The members' values in the model's units."""
 
     values: np.ndarray  # (member, gene): 0 in a gap
     weights: np.ndarray  # (member, gene)
-    filled: np.ndarray  # (member, gene): drawn to the mean at its time by the weight it lacks
-    centre: np.ndarray
-    scale: np.ndarray
-    lowest: np.ndarray  # in the model's units
+    filled: np.ndarray  # (member, gene): gaps and dropouts are imputed with the mean of their time
+    scaling: Scaling
 
 
-def prepare_expression(course: TimeCourse, layout: TimeGrid) -> Expression:
-    """Scale genes as the paper does: by their range in bulk, and their middle 90% in cells."""
-    measured = course.values[layout.sample]
+def _members(course: TimeCourse, time_grid: TimeGrid) -> tuple[np.ndarray, np.ndarray]:
+    """Give the members' values, and the rank of each one's node."""
+    return course.values[time_grid.sample], np.unique(time_grid.node, return_inverse=True)[1]
+
+
+def _weights(measured: np.ndarray, group: np.ndarray, of_zeros: np.ndarray | None) -> np.ndarray:
     weights = (~np.isnan(measured)).astype(np.float32)
+    return weights if of_zeros is None else np.where(measured == 0, of_zeros[group], weights)
+
+
+def scaled_expression(course: TimeCourse, time_grid: TimeGrid, scaling: Scaling) -> Expression:
+    """Apply a scaling."""
+    measured, group = _members(course, time_grid)
+    weights = _weights(measured, group, scaling.zero_weights)
+    values = np.where(weights > 0, (measured - scaling.centre) / scaling.scale, 0).astype("float32")
+    means = np.nan_to_num(group_means(values, group, weights)).astype("float32")
+    return Expression(values, weights, weights * values + (1 - weights) * means[group], scaling)
+
+
+def fit_scaling(course: TimeCourse, time_grid: TimeGrid, hyper: Hyperparameters) -> Scaling:
+    """Scale genes as the paper does: by their range in bulk, and their middle 90% in cells."""
+    measured, group = _members(course, time_grid)
     # A gene can be left without values where a small branch was dropped.
-    measured[:, ~weights.any(axis=0)] = 0
-    values = np.nan_to_num(measured)
-    group = np.unique(layout.node, return_inverse=True)[1]
-    if layout.mode != "bulk" and not counts_molecules(values):
-        weights *= np.where(values == 0, zero_weights(measured, group)[group], 1)
+    is_missing = np.isnan(measured).all(axis=0)
+    measured[:, is_missing] = 0
+    values, of_zeros = np.nan_to_num(measured), None
+    if time_grid.mode != "bulk" and not counts_molecules(values):
+        of_zeros = zero_weights(measured, group, hyper)
+    weights = _weights(measured, group, of_zeros) * ~is_missing
 
     centre = (weights * values).sum(axis=0, dtype=float) / np.maximum(weights.sum(axis=0), 1e-9)
     means = group_means(values, group, weights)
     means = np.where(np.isnan(means), centre, means)
     lowest = np.nanmin(measured, axis=0)
-    if layout.mode == "bulk":
+    if time_grid.mode == "bulk":
         scale = np.nanmax(measured, axis=0) - lowest
     else:
         measured[(weights < 0.5) & (weights >= 0.5).any(axis=0)] = np.nan
@@ -48,10 +73,7 @@ def prepare_expression(course: TimeCourse, layout: TimeGrid) -> Expression:
         middle = np.ptp(np.nanpercentile(measured, [5, 95], axis=0), axis=0)
         scale = np.maximum.reduce([middle, np.ptp(means, axis=0), np.nanstd(measured, axis=0)])
     scale = np.where(scale > 0, scale, 1)
-
-    values = np.where(weights > 0, (values - centre) / scale, 0).astype(np.float32)
-    filled = weights * values + (1 - weights) * ((means - centre) / scale).astype(np.float32)[group]
-    return Expression(values, weights, filled, centre, scale, (lowest - centre) / scale)
+    return Scaling(centre, scale, (lowest - centre) / scale, of_zeros)
 
 
 def counts_molecules(values: np.ndarray) -> bool:
@@ -64,7 +86,7 @@ def counts_molecules(values: np.ndarray) -> bool:
     return bool(2 * ((values == lowest).sum(axis=1) > 1).sum() > telling.sum())
 
 
-def zero_weights(measured: np.ndarray, group: np.ndarray) -> np.ndarray:
+def zero_weights(measured: np.ndarray, group: np.ndarray, hyper: Hyperparameters) -> np.ndarray:
     """Give the chance that a zero is a true level and not a dropout, by group and gene.
 
     A gene's dropout rate is its share of zeros in the groups where it is near its peak. In any
@@ -74,13 +96,13 @@ def zero_weights(measured: np.ndarray, group: np.ndarray) -> np.ndarray:
     seen = group_sums(~np.isnan(measured), group)
     zeros = group_sums(measured == 0, group)
     level = group_sums(np.nan_to_num(measured), group) / np.maximum(seen, 1)
-    highest = level >= _NEAR_ITS_PEAK * level.max(axis=0)
+    highest = level >= hyper.dropout_peak * level.max(axis=0)
     rate = (zeros * highest).sum(axis=0) / np.maximum((seen * highest).sum(axis=0), 1)
     share, noise = zeros / np.maximum(seen, 1), rate * (1 - rate) / np.maximum(seen, 1)
     excess = np.maximum(share - rate, 1e-12)
     # One group in many has an excess by luck, so the shares must also vary as a whole.
     variation = ((seen > 0) * (share - rate) ** 2 / np.maximum(noise, 1e-12)).sum(axis=0)
-    by_luck = chdtri(len(seen), _SIGNIFICANCE)
+    by_luck = chdtri(len(seen), hyper.dropout_significance)
     certainty = 1 - by_luck / np.maximum(variation, by_luck)
     real = certainty * np.maximum(excess - noise / excess, 0) / np.maximum(share, 1e-12)
     # With negative values in the data, zero is a level like any other.

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from minie_jax.model.grid import interval_starts
+from minie_jax.model.grid import Grid, interval_starts
+from minie_jax.model.hyperparameters import Hyperparameters
 from minie_jax.options import Options
 from omicnets.errors import InputError, listing
 from omicnets.lineages.branches import find_branches
@@ -59,6 +60,11 @@ class TimeGrid:
         return float(self.nodes.groupby("series")["time"].agg(np.ptp).max())
 
     @property
+    def model_time(self) -> np.ndarray:
+        """Each node's time in that unit, from the first."""
+        return (self.time - self.time.min()) / self.duration
+
+    @property
     def places_cells(self) -> bool:
         """Whether each cell's age is inferred."""
         return self.mode == "capture times" and self.steps > 1
@@ -67,6 +73,12 @@ class TimeGrid:
     def is_exact(self) -> bool:
         """Whether the likelihood is. Only a long design is approximated, never the added steps."""
         return self.steps > 1 or len(self.start) <= _MOST_EXACT_WITHOUT_STEPS
+
+    def for_kernels(self, hyper: Hyperparameters) -> Grid:
+        """Give the grid as plain arrays."""
+        return Grid.of(
+            self.model_time, self.series, hyper.model_error_duration, exact=self.is_exact
+        )
 
     def at_nodes(self, of_samples: np.ndarray) -> np.ndarray:
         """Average samples-by-columns values at each node, and interpolate where it has none."""
@@ -107,18 +119,19 @@ def lay_out(course: TimeCourse, options: Options, *, bulk: bool) -> TimeGrid:
     if course.pseudotime is not None:
         if bulk:
             raise InputError("Bulk samples have exact times. Drop either --bulk or --pseudotime.")
-        layout = _along_branches(course, course.pseudotime)
+        time_grid = _along_branches(course, course.pseudotime)
     else:
         assert course.time is not None
-        layout = _at_sampling_times(course, course.time, options, bulk)
-    if len(layout.start) > MAX_INTERVALS:
+        time_grid = _at_sampling_times(course, course.time, options, bulk)
+    if len(time_grid.start) > MAX_INTERVALS:
         raise InputError(
-            f"The series have {len(layout.start):,} intervals between times, past the limit of "
+            f"The series have {len(time_grid.start):,} intervals between times, past the limit of "
             f"{MAX_INTERVALS:,}. Use fewer conditions, or round the times so that samples pool."
         )
-    if not layout.is_exact:
-        note(f"The series have {len(layout.start):,} intervals, so the likelihood is approximated.")
-    return layout
+    if not time_grid.is_exact:
+        count = len(time_grid.start)
+        note(f"The series have {count:,} intervals, so the likelihood is approximated.")
+    return time_grid
 
 
 def _at_sampling_times(

@@ -5,15 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from minie_jax.chains.checkpoint import Checkpoint
-from minie_jax.model.model import Model
 from minie_jax.run.plan import Run
+from minie_jax.run.storage import (
+    CHECKPOINT,
+    STUDY,
+    checkpoint_step,
+    read_checkpoint,
+    write_checkpoint,
+)
 from omicnets.errors import InputError
 from omicnets.io.files import PathLike
 from omicnets.network.table import EDGES_FILE
 from omicnets.runs.folder import ResultFolder
 from omicnets.runs.records import holder
 
-CHECKPOINT, STUDY = "checkpoint.npz", "study.npz"
 _ALWAYS = [CHECKPOINT, STUDY, EDGES_FILE, "report.html", "draws.npz"]
 _ALWAYS += ["genes.tsv", "groups.tsv", "trajectories.tsv"]
 
@@ -23,12 +28,12 @@ class RunFolder(ResultFolder):
 
     def __init__(self, out: PathLike, run: Run, *, force: bool, data: Collection[str] = ()) -> None:
         """Refuse a folder that holds other work. `data` names simulated tables to add."""
-        study = run.study
+        checked = run.checked
         names = [
             *_ALWAYS,
-            *["pseudotime.tsv"] * study.layout.places_cells,
-            *["mapping.tsv", "metabolite_fit.tsv"] * (study.metabolites is not None),
-            *["metabolite_matches.tsv"] * (study.matches is not None),
+            *["pseudotime.tsv"] * checked.time_grid.places_cells,
+            *["mapping.tsv", "metabolite_fit.tsv"] * (checked.metabolites is not None),
+            *["metabolite_matches.tsv"] * (checked.matches is not None),
         ]
         marks = {"method": "minie", "run": run.identity, "model": run.model}
         super().__init__(
@@ -49,13 +54,13 @@ class RunFolder(ResultFolder):
         if not self.force and (kept := self._surplus_samples()):
             raise self._holds_more(kept)
 
-    def held_checkpoint(self, model: Model) -> Checkpoint | None:
+    def held_checkpoint(self) -> Checkpoint | None:
         """Give the folder's checkpoint, if an unbroken run would pass through it."""
         path, schedule = self.path / CHECKPOINT, self.run.schedule
         if not (self.holds_this_run() and path.exists()):
             return None
         try:
-            held = Checkpoint.load(path, model)
+            held = read_checkpoint(path)
         except InputError as fault:
             refusal = InputError(f"{path} is damaged. Add --force to start again.")
             refusal.__cause__ = fault
@@ -74,10 +79,10 @@ class RunFolder(ResultFolder):
 
         def is_overtaken() -> bool:
             goes_on = not self._supersedes(holder(self.path))
-            return goes_on and Checkpoint.step_of(self.path / CHECKPOINT) >= checkpoint.step
+            return goes_on and checkpoint_step(self.path / CHECKPOINT) >= checkpoint.step
 
         with self.keep(CHECKPOINT, unless=is_overtaken) as staged:
-            checkpoint.save(staged)
+            write_checkpoint(staged, checkpoint)
         self._restarts = False
 
     def _surplus_samples(self) -> int:
@@ -105,9 +110,9 @@ class RunFolder(ResultFolder):
         )
 
 
-def final_checkpoint(folder: Path, record: dict[str, Any], model: Model) -> Checkpoint:
+def final_checkpoint(folder: Path, record: dict[str, Any]) -> Checkpoint:
     """Give the chains of the finished run that has this record."""
-    chains = Checkpoint.load(folder / CHECKPOINT, model)
+    chains = read_checkpoint(folder / CHECKPOINT)
     if chains.step != record["settings"]["warmup"] + record["diagnostics"]["samples"]:
         raise InputError(f"{folder} is being extended. Wait, or repeat its command.")
     return chains

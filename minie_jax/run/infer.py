@@ -1,66 +1,38 @@
 """From a user's data to a result: the one function behind the command and the Python call."""
 
 import inspect
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
-import pandas as pd
-
-from minie_jax.options import CHAINS, Preset
-from minie_jax.problem.edge_prior import Knockouts
 from minie_jax.run.plan import Run, plan_run
+from minie_jax.run.request import Request
 from minie_jax.run.result import Result
 from minie_jax.run.sampling import carry_out
-from minie_jax.samplers.collapsed.custom import Move
-from omicnets.io.files import PathLike
-from omicnets.io.matrices import MatrixSource
-from omicnets.io.matrix import Axis, Merging
-from omicnets.io.name_lists import NameSource
-from omicnets.io.roles import ColumnRoles
-from omicnets.io.tables import TableSource
-from omicnets.network.table import NetworkSource
-from omicnets.preprocess.scale import Scale
+
+_Arguments = ParamSpec("_Arguments")
+_Returned = TypeVar("_Returned")
 
 
-def infer(
-    data: MatrixSource,
-    *,
-    obs: TableSource | None = None,
-    time: str | None = None,
-    condition: str | None = None,
-    bulk: bool = False,
-    pseudotime: TableSource | pd.Series | None = None,
-    perturbation: str | Sequence[str] = (),
-    metabolites: TableSource | None = None,
-    reactions: TableSource | None = None,
-    metabolite_ids: TableSource | None = None,
-    gene_ids: TableSource | None = None,
-    regulators: NameSource | None = None,
-    prior: NetworkSource | None = None,
-    knockout: Knockouts | None = None,
-    genes: NameSource | None = None,
-    scale: Scale | None = None,
-    features_in: Axis | None = None,
-    layer: str | None = None,
-    genome: str | None = None,
-    merge_repeats: Merging | None = None,
-    column: ColumnRoles = None,
-    preset: Preset = "default",
-    cofluctuation: bool | None = None,
-    branches: bool | None = None,
-    max_parents: int | None = None,
-    expected_parents: float | None = None,
-    age_spread: float | None = None,
-    chains: int = CHAINS,
-    warmup: int | None = None,
-    samples: int | None = None,
-    shard: str | None = None,
-    moves: Sequence[Move] = (),
-    seed: int = 0,
-    out: PathLike | None = None,
-    force: bool = False,
-    quiet: bool = False,
-) -> Result:
+def _taking(
+    request: Callable[_Arguments, Request],
+) -> Callable[[Callable[[Request], _Returned]], Callable[_Arguments, _Returned]]:
+    """Let a function of a request be called with the request's fields, which `help` then shows."""
+
+    def decorate(function: Callable[[Request], _Returned]) -> Callable[_Arguments, _Returned]:
+        @wraps(function)
+        def called(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Returned:
+            return function(request(*arguments, **keywords))
+
+        returned = inspect.signature(function).return_annotation
+        called.__signature__ = inspect.signature(request).replace(return_annotation=returned)  # type: ignore[attr-defined]
+        return called
+
+    return decorate
+
+
+@_taking(Request)
+def infer(request: Request) -> Result:
     """Infer the probability of every gene, metabolite and perturbation edge into every gene.
 
     Every table may be a data frame or a path. Bad input raises `omicnets.InputError` before any
@@ -126,8 +98,14 @@ def infer(
         that depends on the problem's size is spent.
     shard
         `"I/N"` runs the I-th of N shares of the chains, for `merge` to pool. It needs `samples`.
+    hyperparameters
+        The model's priors and fixed sizes, such as `Hyperparameters(likelihood_power=1.0)`.
     moves
         MCMC moves of your own, which each gene makes after the default's in every iteration.
+    terms
+        Covariance terms of your own: each is a `Term`, which adds a cause of change to every gene.
+    evidence
+        Kinds of evidence on the edges: functions from a key and `Edges` to log Bayes factors.
     seed
         The same inputs, settings and seed give the same result.
     out, force
@@ -136,16 +114,20 @@ def infer(
     quiet
         Print only warnings.
 
+    Returns
+    -------
+    Result
+        Its `network` has every candidate edge, with its probability, sign and Monte Carlo error.
+
     Examples
     --------
     >>> result = infer(adata, time="day", condition="line", metabolites=frame)  # doctest: +SKIP
     >>> result.network.threshold(0.5).edges  # doctest: +SKIP
     """
-    return carry_out(plan_run(locals()), out, force=force, quiet=quiet)
+    return carry_out(plan_run(request), request.out, force=request.force, quiet=request.quiet)
 
 
-def plan(data: MatrixSource, **options: Any) -> Run:
+@_taking(Request)
+def plan(request: Request) -> Run:
     """Read and check the arguments of `infer`, and sample nothing."""
-    given = inspect.signature(infer).bind(data, **options)
-    given.apply_defaults()
-    return plan_run(given.arguments)
+    return plan_run(request)

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from minie_jax.chains.checkpoint import Checkpoint
-from minie_jax.problem.assemble import assemble
-from minie_jax.run.folder import STUDY, RunFolder, final_checkpoint
-from minie_jax.run.plan import Run
+from minie_jax.run.folder import RunFolder, final_checkpoint
 from minie_jax.run.result import Result
+from minie_jax.run.storage import STUDY, read_study
 from omicnets.errors import InputError, listing
 from omicnets.io.files import PathLike
 from omicnets.runs.notes import counted, keep_notes, note
@@ -28,6 +27,11 @@ def merge(
 
     It is the result of one run of all the chains, and `infer` can extend it like one.
 
+    Returns
+    -------
+    Result
+        As from `infer`, with all the chains.
+
     Examples
     --------
     >>> result = merge(Path("shards").iterdir(), out="results/whole")  # doctest: +SKIP
@@ -37,14 +41,14 @@ def merge(
     if out is not None and Path(out).resolve() in map(Path.resolve, folders):
         raise InputError(f"--out would overwrite the shard {out}. Name another folder.")
     samples = records[0]["settings"]["samples"]
-    run = Run.load(folders[0] / STUDY).rescheduled(shard=1, shards=1, samples=samples)
+    run, problem = read_study(folders[0] / STUDY)
+    run = run.rescheduled(shard=1, shards=1, samples=samples)
     run = replace(run, files=[(folder / STUDY).absolute() for folder in folders])
     if out is not None:
         RunFolder(out, run, force=force)
     with keep_notes(quiet=quiet) as notes:
-        problem = assemble(run.study)
         parts = [
-            final_checkpoint(folder, record, problem.model)
+            final_checkpoint(folder, record)
             for folder, record in zip(folders, records, strict=True)
         ]
         note(problem.describe())

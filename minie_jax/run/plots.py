@@ -9,7 +9,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from minie_jax.run.result import Result
+from minie_jax.run.summary import Summary
 from omicnets.compute.stats import principal_axes
 from omicnets.names import match_name
 from omicnets.report.style import panel_grid, series_colour, shortened, styled
@@ -20,34 +20,34 @@ _EDGES_COMPARED = 15
 
 
 @styled
-def plot_cells(result: Result) -> Figure:
+def plot_cells(result: Summary) -> Figure:
     """Draw the cells and the fitted trajectories on the first two principal components."""
     problem = result.problem
-    layout, filled = problem.layout, problem.expression.filled
+    time_grid, filled = problem.time_grid, problem.expression.filled
     centre = filled.mean(axis=0)
     axes_found, shares = principal_axes((filled - centre).astype(float), 2)
     # One gene has only one component.
     basis, shares = np.pad(axes_found, ((0, 0), (0, 2 - len(shares)))), np.append(shares, 0)
     cells = (filled - centre) @ basis
     path = (result.draws["trajectory"].mean(axis=(0, 1)).T - centre) @ basis
-    conditions = layout.nodes["condition"].unique()[:MOST_CONDITIONS]
+    conditions = time_grid.nodes["condition"].unique()[:MOST_CONDITIONS]
     single = len(conditions) == 1
     figure = panel_grid(len(conditions), columns=3, height=3.6 + single, share=True)
-    colours = Normalize(layout.time.min(), layout.time.max())
+    colours = Normalize(time_grid.time.min(), time_grid.time.max())
     for axes, condition in zip(figure.axes, conditions, strict=True):
-        at_node = (layout.nodes["condition"] == condition).to_numpy()
-        shown = _thinned(np.flatnonzero(at_node[layout.node]))
+        at_node = (time_grid.nodes["condition"] == condition).to_numpy()
+        shown = _thinned(np.flatnonzero(at_node[time_grid.node]))
         points = axes.scatter(
             cells[shown, 0],
             cells[shown, 1],
-            c=layout.time[layout.node[shown]],
+            c=time_grid.time[time_grid.node[shown]],
             norm=colours,
-            s=36 if layout.mode == "bulk" else 9,
+            s=36 if time_grid.mode == "bulk" else 9,
             alpha=0.75,
             linewidths=0,
         )
-        for series in np.unique(layout.series[at_node]):
-            _draw_path(axes, path[layout.series == series])
+        for series in np.unique(time_grid.series[at_node]):
+            _draw_path(axes, path[time_grid.series == series])
         axes.set_title("" if single else shortened(condition))
         axes.set_box_aspect(0.62 if single else 0.85)
         axes.set(xlabel=f"PC 1 ({shares[0]:.0%})", ylabel=f"PC 2 ({shares[1]:.0%})")
@@ -70,28 +70,28 @@ def _draw_path(axes: Axes, path: np.ndarray) -> None:
 
 
 @styled
-def plot_genes(result: Result, genes: Sequence[str]) -> Figure:
+def plot_genes(result: Summary, genes: Sequence[str]) -> Figure:
     """Draw some genes' measured means and fitted trajectories over time."""
-    course, layout = result.problem.course, result.problem.layout
+    course, time_grid = result.problem.course, result.problem.time_grid
     figure = panel_grid(len(genes), columns=4, height=2.4)
     for axes, name in zip(figure.axes, genes, strict=True):
         gene = match_name(name, course.genes, what="gene", origin="plot_genes")
-        values = pd.Series(course.values[layout.sample, course.genes.index(gene)])
-        means = values.groupby(layout.node).mean().reindex(layout.nodes.index).to_numpy()
-        for series in np.unique(layout.series):
-            on, colour = layout.series == series, series_colour(series)
-            axes.plot(layout.time[on], means[on], "o", color=colour, markersize=3.5, alpha=0.7)
-            axes.plot(layout.time[on], result.trajectories[gene].to_numpy()[on], color=colour)
+        values = pd.Series(course.values[time_grid.sample, course.genes.index(gene)])
+        means = values.groupby(time_grid.node).mean().reindex(time_grid.nodes.index).to_numpy()
+        for series in np.unique(time_grid.series):
+            on, colour = time_grid.series == series, series_colour(series)
+            axes.plot(time_grid.time[on], means[on], "o", color=colour, markersize=3.5, alpha=0.7)
+            axes.plot(time_grid.time[on], result.trajectories[gene].to_numpy()[on], color=colour)
         axes.set(title=shortened(gene), xlabel=_clock(result))
     figure.supylabel("Log expression" if course.scale != "as-is" else "Expression", fontsize=10)
-    named = layout.nodes.groupby("series")[["condition", "branch"]].first()
+    named = time_grid.nodes.groupby("series")[["condition", "branch"]].first()
     named = named.loc[:, named.nunique() > 1]
     _add_legend(figure, [", ".join(parts) for parts in named.to_numpy()])
     return figure
 
 
 @styled
-def plot_metabolites(result: Result, metabolites: Sequence[str]) -> Figure:
+def plot_metabolites(result: Summary, metabolites: Sequence[str]) -> Figure:
     """Draw some metabolites as measured, as mapped from the genes, and as the model has them."""
     mapping, conditions = result.problem.mapping, result.problem.course.conditions
     known = [] if mapping is None else mapping.measured.names
@@ -116,7 +116,7 @@ def plot_metabolites(result: Result, metabolites: Sequence[str]) -> Figure:
 
 
 @styled
-def plot_agreement(result: Result) -> Figure:
+def plot_agreement(result: Summary) -> Figure:
     """Draw each chain's view of the best edges, and half of the chains against the other half."""
     problem, by_chain = result.problem, result.by_chain
     figure = panel_grid(2, columns=2, height=4)
@@ -150,13 +150,13 @@ def _thinned(rows: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).permutation(rows)[:_MOST_POINTS]
 
 
-def _time_label(result: Result) -> str:
+def _time_label(result: Summary) -> str:
     unit = result.problem.course.time_unit
     return f"Time ({unit})" if unit else "Time"
 
 
-def _clock(result: Result) -> str:
-    return "Pseudotime" if result.problem.layout.mode == "pseudotime" else _time_label(result)
+def _clock(result: Summary) -> str:
+    return "Pseudotime" if result.problem.time_grid.mode == "pseudotime" else _time_label(result)
 
 
 def _add_legend(figure: Figure, names: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from minie_jax.chains.diagnostics import WORRYING_ERROR
 from minie_jax.run import plots
-from minie_jax.run.result import Result
+from minie_jax.run.summary import Summary
 from omicnets.errors import listing
 from omicnets.network.table import Network
 from omicnets.report.network_plots import plot_network, plot_scores
@@ -22,10 +22,10 @@ _ENDINGS = {
 }
 
 
-def render_report(result: Result) -> str:
+def render_report(result: Summary) -> str:
     """Write the report as HTML."""
     edges, diagnostics = result.network.edges, result.record["diagnostics"]
-    lag = result.lag / result.problem.layout.duration
+    lag = result.lag / result.problem.time_grid.duration
     likely = result.network.threshold(_LIKELY)
     drawn = likely.top(_MOST_DRAWN) if len(likely) else result.network.top(_FEWEST_DRAWN)
     threshold = _LIKELY if len(drawn) == len(likely) else float(drawn.edges["score"].min())
@@ -57,7 +57,7 @@ def render_report(result: Result) -> str:
     )
 
 
-def _network_section(result: Result, drawn: Network, likely: int, threshold: float) -> Section:
+def _network_section(result: Summary, drawn: Network, likely: int, threshold: float) -> Section:
     if not likely:
         lead = f"No edge is more likely than not, so these {len(drawn)} best are only leads."
     elif likely > len(drawn):
@@ -80,7 +80,7 @@ def _network_section(result: Result, drawn: Network, likely: int, threshold: flo
     )
 
 
-def _group_sections(result: Result) -> list[Section]:
+def _group_sections(result: Summary) -> list[Section]:
     rows = [
         {
             "Target": members["target"].iloc[0],
@@ -98,22 +98,22 @@ def _group_sections(result: Result) -> list[Section]:
     return [Section("Regulators that cannot be told apart", text, table=table)] if rows else []
 
 
-def _fit_sections(result: Result, drawn: Network) -> list[Section]:
+def _fit_sections(result: Summary, drawn: Network) -> list[Section]:
     problem = result.problem
-    samples = "Samples" if problem.layout.mode == "bulk" else "Cells"
+    samples = "Samples" if problem.time_grid.mode == "bulk" else "Cells"
     involved = drawn.edges[["source", "target"]].to_numpy().ravel().tolist()
     cells = (
         f"{samples} on the first two principal components, coloured by time. The line is the "
         "trajectory that the model follows, from the circle to the arrow."
     )
     genes = "Dots are measured means, and lines are fitted trajectories."
-    if problem.layout.options.shape[1] > 1:
+    if problem.time_grid.options.shape[1] > 1:
         cells += " Each branch that was found has its own line; --no-branches would pool them."
-    elif problem.layout.mode == "capture times":
+    elif problem.time_grid.mode == "capture times":
         cells += " If the cells split and the line does not, give the branches with --pseudotime."
     if len(problem.course.conditions) > plots.MOST_CONDITIONS:
         cells += f" The first {plots.MOST_CONDITIONS} conditions are shown."
-    if (problem.expression.weights[problem.course.values[problem.layout.sample] == 0] < 1).any():
+    if (problem.expression.weights[problem.course.values[problem.time_grid.sample] == 0] < 1).any():
         genes += " A line lies above its dots where zeros were judged to be dropouts."
     if unexplained := list(result.genes.query("follows_time > 0.5").index):
         genes += f" No measured regulator explains the trend of {listing(unexplained, 12)}."
@@ -147,7 +147,7 @@ def _first_of(names: list[str], known: list[str]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name in known][:_PANELS]
 
 
-def _agreement_section(result: Result) -> Section:
+def _agreement_section(result: Summary) -> Section:
     uncertain, chains = result.record["diagnostics"]["uncertain_edges"], len(result.by_chain)
     if chains == 1:
         verdict = "One chain cannot tell: run several."
@@ -165,7 +165,7 @@ def _agreement_section(result: Result) -> Section:
     )
 
 
-def _details(result: Result) -> dict[str, str]:
+def _details(result: Summary) -> dict[str, str]:
     record = result.record
     settings, times = record["settings"], record["times"]
     details = {
@@ -179,7 +179,7 @@ def _details(result: Result) -> dict[str, str]:
         f"on {record['device']}",
     }
     if "likelihood" in settings:
-        intervals = counted(len(result.problem.layout.start), "interval")
+        intervals = counted(len(result.problem.time_grid.start), "interval")
         details["Likelihood"] = f"{settings['likelihood']}, over {intervals}"
     if settings["shards"] > 1:
         details["Shard"] = f"{settings['shard']} of {settings['shards']}; minie merge pools them"

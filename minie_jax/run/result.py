@@ -1,168 +1,24 @@
-"""What an inference gives, labelled and in the user's units, and its folder."""
+"""The result of an inference, and its folder."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from minie_jax.chains.checkpoint import Checkpoint
-from minie_jax.chains.diagnostics import diagnose
-from minie_jax.chains.interchangeable import find_interchangeable
-from minie_jax.problem.assemble import Problem, assemble
-from minie_jax.run.folder import CHECKPOINT, STUDY, RunFolder, final_checkpoint
-from minie_jax.run.plan import Run
-from omicnets.errors import listing
+from minie_jax.run.folder import RunFolder, final_checkpoint
+from minie_jax.run.storage import CHECKPOINT, STUDY, read_study, write_checkpoint, write_study
+from minie_jax.run.summary import Summary
 from omicnets.io.files import PathLike
 from omicnets.io.results import write_table, write_text
-from omicnets.network.table import EDGES_FILE, Network
-from omicnets.report.page import render_summary
-from omicnets.runs.notes import Note, counted, note
+from omicnets.network.table import EDGES_FILE
+from omicnets.runs.notes import Note
 from omicnets.runs.records import read_record
 
-if TYPE_CHECKING:
-    from anndata import AnnData
 
-_DECIMALS = 6
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
+class Result(Summary):
     """The posterior of one inference. `minie_jax.plots` draws it."""
-
-    network: Network  # every candidate edge, best first
-    trajectories: pd.DataFrame  # genes and metabolites by condition, branch and time
-    pseudotime: pd.DataFrame | None  # each cell's inferred age, if capture times were given
-    draws: dict[str, np.ndarray]  # thinned, each as chains by draws by its own shape
-    by_chain: np.ndarray  # each chain's probabilities: chains by targets by sources
-    record: dict[str, Any]  # settings, inputs, times and diagnostics
-    notes: list[Note]
-    run: Run
-    problem: Problem
-    chains: Checkpoint
-
-    @classmethod
-    def diagnosed(
-        cls,
-        run: Run,
-        problem: Problem,
-        chains: Checkpoint,
-        computing: dict[str, Any],
-        notes: list[Note],
-    ) -> "Result":
-        """Judge chains that have just ended, and label them. `notes` is being added to."""
-        record = {
-            "method": "minie",
-            "run": run.identity,
-            "model": run.model,
-            "seed": run.schedule.seed,
-            "settings": run.settings,
-            "inputs": run.inputs,
-            **computing,
-            "diagnostics": diagnose(chains.posterior, run.schedule),
-        }
-        result = cls.of(run, problem, chains, record, [])
-        if sentences := result.describe_groups():
-            note(f"The data cannot tell these regulators apart: {listing(sentences, 4)}.")
-        result.notes.extend([*run.notes, *notes])
-        return result
-
-    @classmethod
-    def of(
-        cls,
-        run: Run,
-        problem: Problem,
-        chains: Checkpoint,
-        record: dict[str, Any],
-        notes: list[Note],
-    ) -> "Result":
-        """Label the chains' summaries."""
-        course, layout, posterior = problem.course, problem.layout, chains.posterior
-        draws = posterior.draws()
-        network = Network.from_matrices(
-            targets=course.genes,
-            sources=problem.candidates.sources,
-            candidates=problem.candidates.listed,
-            score=posterior.probabilities().round(_DECIMALS),
-            sign=posterior.signs(),
-            error=posterior.errors().round(_DECIMALS),
-        )
-        pseudotime = None
-        if layout.places_cells and course.time is not None:
-            names = layout.nodes["branch"].to_numpy()
-            cells = {
-                "cell": course.samples[layout.sample],
-                "condition": course.condition[layout.sample],
-                "branch": ["+".join(names[nodes[nodes >= 0]]) for nodes in layout.options],
-                "time": course.time[layout.sample],
-                "pseudotime": posterior.cell_times() * layout.duration + layout.time.min(),
-            }
-            pseudotime = pd.DataFrame(cells).round({"pseudotime": _DECIMALS})
-        trajectories = problem.in_user_units(draws["trajectory"].mean(axis=(0, 1), dtype=float))
-        by_chain = posterior.by_chain()
-        return cls(
-            network, trajectories, pseudotime, draws, by_chain, record, notes, run, problem, chains
-        )
-
-    @property
-    def mapping(self) -> pd.DataFrame | None:
-        """The mapping Γ, as metabolites by genes, if there are metabolites."""
-        return None if self.problem.mapping is None else self.problem.mapping.gamma
-
-    @property
-    def metabolite_fit(self) -> pd.DataFrame | None:
-        """How well Γ explains each metabolite's changes within conditions."""
-        return None if self.problem.mapping is None else self.problem.mapping.fit
-
-    @property
-    def genes(self) -> pd.DataFrame:
-        """For each gene: its decay rate, its noise, and the chances of each hidden cause."""
-        problem, draws = self.problem, self.draws
-        time = len(problem.candidates.sources)
-        summary = {
-            "decay": np.median(draws["decay"], axis=(0, 1)) / problem.layout.duration,
-            "noise": np.sqrt(draws["noise"].mean(axis=(0, 1))) * problem.expression.scale,
-            "follows_time": (draws["parents"] == time).any(axis=-1).mean(axis=(0, 1)),
-            "stimulated": draws["stimulated"].any(axis=-1).mean(axis=(0, 1))
-            if "stimulated" in draws
-            else 0.0,
-        }
-        return pd.DataFrame(summary, pd.Index(problem.course.genes, name="gene"))
-
-    @cached_property
-    def groups(self) -> pd.DataFrame:
-        """Regulators that the data cannot tell apart, a row for each.
-
-        `group_score` is the probability that at least one of its group regulates the target.
-        """
-        candidates, genes = self.problem.candidates, self.problem.course.genes
-        names = list(candidates.sources)
-        rows = [
-            (number, genes[group.target], names[source], round(group.probability, _DECIMALS))
-            for number, group in enumerate(
-                find_interchangeable(self.draws["parents"], candidates.listed), 1
-            )
-            for source in group.sources
-        ]
-        table = pd.DataFrame(rows, columns=["group", "target", "source", "group_score"])
-        table = table.astype({"target": str, "source": str})
-        table = table.merge(self.network.edges[["source", "target", "score"]], how="left")
-        return table.sort_values(["group", "score"], ascending=[True, False], ignore_index=True)
-
-    def describe_groups(self) -> list[str]:
-        """Put each of `groups` in words."""
-        return [
-            f"{' or '.join(members['source'])} -> {members['target'].iloc[0]}"
-            for _, members in self.groups.groupby("group")
-        ]
-
-    @property
-    def lag(self) -> float:
-        """The posterior mean of the regulators' lag, in the user's unit of time."""
-        return float(self.draws["lag"].mean() * self.problem.layout.duration)
 
     def save(
         self,
@@ -189,53 +45,38 @@ class Result:
             links = gamma.melt(value_name="weight", ignore_index=False).reset_index()
             tables["mapping.tsv"] = links[links["weight"] != 0]
             tables["metabolite_fit.tsv"] = mapping.fit.reset_index()
-        if (matches := self.run.study.matches) is not None:
+        if (matches := self.run.checked.matches) is not None:
             tables["metabolite_matches.tsv"] = matches
         record = self.record | {"lag": self.lag, "notes": [asdict(entry) for entry in self.notes]}
         with folder.write(record) as staged:
             for name, table in tables.items():
                 write_table(staged / name, table)
             np.savez_compressed(staged / "draws.npz", allow_pickle=False, **self._labelled_draws())
-            self.run.save(staged / STUDY)
-            self.chains.save(staged / CHECKPOINT)
+            write_study(staged / STUDY, self.run, self.problem.fit)
+            write_checkpoint(staged / CHECKPOINT, self.chains)
             write_text(staged / "report.html", render_report(self))
-
-    def to_anndata(self, data: "AnnData", key: str = "minie") -> "AnnData":
-        """Give a copy of an AnnData with the network, the record, and the genes' and cells' tables.
-
-        `omicnets.Network.from_anndata` reads the network back.
-        """
-        cells = self.pseudotime
-        ages = None if cells is None else cells.set_index("cell")[["pseudotime"]]
-        return self.network.to_anndata(data, key, record=self.record, obs=ages, var=self.genes)
 
     def _labelled_draws(self) -> dict[str, np.ndarray]:
         problem = self.problem
         return self.draws | {
             "targets": np.array(problem.course.genes),
             "sources": np.array(list(problem.candidates.sources)),
-            "centre": problem.expression.centre,
-            "scale": problem.expression.scale,
-            "time_unit": np.array(problem.layout.duration),
+            "centre": problem.fit.scaling.centre,
+            "scale": problem.fit.scaling.scale,
+            "time_unit": np.array(problem.time_grid.duration),
         }
-
-    def __repr__(self) -> str:
-        """Show the problem and the best edges."""
-        return f"MINIE: {self.problem.describe()}\n{self.network!r}"
-
-    def _repr_html_(self) -> str:
-        likely = self.network.threshold(0.5)
-        text = f"{self.problem.describe()} More likely than not: {counted(len(likely), 'edge')}."
-        if (shares := likely.false_shares()) is not None and len(shares):
-            text += f" If the model holds, {shares[-1]:.0%} of those are false."
-        text += "".join(f" Warning: {entry.text}" for entry in self.notes if entry.warning)
-        return render_summary("MINIE", text, self.network.edges.head(10).round(3))
 
 
 def load(folder: PathLike) -> Result:
-    """Read back the result that `infer` or `merge` saved in a folder."""
+    """Read back the result that `infer` or `merge` saved in a folder.
+
+    Returns
+    -------
+    Result
+        With its draws, so that it can be drawn and predicted from without the input files.
+    """
     record = read_record(folder, "minie", "Give the --out of minie infer or minie merge.")
-    run = Run.load(Path(folder, STUDY)).rescheduled(samples=record["settings"]["samples"])
-    problem = assemble(run.study)
-    chains = final_checkpoint(Path(folder), record, problem.model)
+    run, problem = read_study(Path(folder, STUDY))
+    run = run.rescheduled(samples=record["settings"]["samples"])
+    chains = final_checkpoint(Path(folder), record)
     return Result.of(run, problem, chains, record, [Note(**entry) for entry in record["notes"]])

@@ -1,24 +1,23 @@
 """Sampling a planned run, with checkpoints in its folder."""
 
-from dataclasses import replace
-from datetime import UTC, datetime
-from time import perf_counter
-
 from minie_jax.chains.driver import run_chains
-from minie_jax.problem.assemble import assemble
+from minie_jax.problem.assemble import Problem, assemble
 from minie_jax.run.folder import RunFolder
 from minie_jax.run.plan import Run
 from minie_jax.run.result import Result
 from minie_jax.run.versioning import MODEL_VERSION
-from omicnets.compute.devices import describe_device, require_granted_gpus
+from omicnets.compute.devices import require_granted_gpus
 from omicnets.errors import InputError
 from omicnets.io.files import PathLike
 from omicnets.runs.notes import keep_notes, note
+from omicnets.runs.provenance import Stopwatch
 
 
-def carry_out(run: Run, out: PathLike | None, *, force: bool, quiet: bool) -> Result:
+def carry_out(
+    run: Run, out: PathLike | None, *, force: bool, quiet: bool, problem: Problem | None = None
+) -> Result:
     """Sample, from the checkpoint in `out` if it has one, and save the result there."""
-    started, clock, schedule = datetime.now(UTC), perf_counter(), run.schedule
+    stopwatch, schedule = Stopwatch(), run.schedule
     if run.model != MODEL_VERSION:
         raise InputError(
             "The model's code has changed since this run was submitted. "
@@ -29,30 +28,24 @@ def carry_out(run: Run, out: PathLike | None, *, force: bool, quiet: bool) -> Re
     folder = None if out is None else RunFolder(out, run, force=force)
     save = folder.save_checkpoint if folder else lambda _: None
     with keep_notes(quiet=quiet) as notes:
-        problem = assemble(run.study)
+        problem = problem or assemble(run.checked)
         note(problem.describe())
         if schedule.shards > 1:
             first, last = schedule.own_chains[[0, -1]] + 1
             note(f"Shard {schedule.shard}/{schedule.shards} has chains {first} to {last}.")
-        held = None if folder is None else folder.held_checkpoint(problem.model)
+        held = None if folder is None else folder.held_checkpoint()
         if held:
             note(f"Going on from iteration {held.step:,}, where the checkpoint in {out} stands.")
-        prepared = perf_counter()
+        model = problem.model
+        stopwatch.lap("preparing")
         try:
-            chains = run_chains(replace(problem.model, moves=run.moves), schedule, held, save)
+            chains = run_chains(model, schedule, held, save)
         except InputError as fault:
             raise InputError(
                 f"{fault} The same command goes on from the last checkpoint."
             ) from None
-        computing = {
-            "device": describe_device(),
-            "times": {
-                "started": started.isoformat(timespec="seconds"),
-                "preparing_seconds": round(prepared - clock, 2),
-                "sampling_seconds": round(perf_counter() - prepared, 2),
-            },
-            "resumed_from": held.step if held else 0,
-        }
+        stopwatch.lap("sampling")
+        computing = stopwatch.record() | {"resumed_from": held.step if held else 0}
         result = Result.diagnosed(run, problem, chains, computing, notes)
     if out is not None:
         result.save(out, force=force)

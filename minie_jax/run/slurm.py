@@ -13,12 +13,13 @@ from typing import Any
 import jax
 
 from minie_jax.options import JOB_CPUS, JOB_GIGABYTES, JOB_MINUTES
-from minie_jax.run.folder import STUDY, RunFolder
+from minie_jax.run.folder import RunFolder
 from minie_jax.run.infer import plan
 from minie_jax.run.merge import merge
 from minie_jax.run.plan import Run
 from minie_jax.run.resources import Resources, share_cards
 from minie_jax.run.sampling import carry_out
+from minie_jax.run.storage import STUDY, read_study, write_study
 from omicnets.compute.devices import require_gpus
 from omicnets.errors import InputError, require_extra, require_whole_number
 from omicnets.io.files import PathLike
@@ -96,14 +97,22 @@ def submit(
         Further options of sbatch, such as `{"account": "lab"}`. `mem-per-cpu` replaces `gigabytes`.
     local
         Run the jobs on this machine, all at once, and return when the merge has started.
+
+    Returns
+    -------
+    Submission
+        Its `jobs` are submitit's, and its `wait` returns when the result is in `out`.
     """
     submitit = require_extra("submitit", "cluster")
     if not local and shutil.which("sbatch") is None:
         raise InputError("This machine has no sbatch. Submit from a login node, or add --local.")
     if options.get("shard") is not None:
         raise InputError("Each job gets its own --shard. Give only their number, with --shards.")
-    if options.get("moves"):
-        raise InputError("Jobs cannot carry moves of your own. Call infer with shard= in each.")
+    if any(options.get(name) for name in ("moves", "terms", "evidence")):
+        raise InputError(
+            "Jobs cannot carry moves of your own, nor terms or evidence. "
+            "Call infer with shard= in each."
+        )
     resources = Resources(
         partition,
         require_whole_number("--cpus", cpus, least=1),
@@ -177,7 +186,7 @@ class _Task:
         for shard, folder in enumerate(self._folders(), 1):
             RunFolder(folder, run.rescheduled(shard=shard), force=self.force)
         with whole.keep(STUDY) as staged:
-            whole.run.save(staged)
+            write_study(staged, whole.run)
         # Who can write the jobs' pickles can run code.
         (self.out / LOGS).mkdir(mode=0o700, exist_ok=True)
 
@@ -188,9 +197,10 @@ class _Task:
             merge(self._folders(), out=self.out, force=self.force)
         else:
             require_gpus(self.gpus)
-            run = Run.load(self.out / STUDY)
+            run, problem = read_study(self.out / STUDY)
             run = run.rescheduled(shard=self.shard, shards=self.shards, samples=self.samples)
-            carry_out(run, self._folders()[self.shard - 1], force=self.force, quiet=False)
+            out = self._folders()[self.shard - 1]
+            carry_out(run, out, force=self.force, quiet=False, problem=problem)
 
     def _folders(self) -> list[Path]:
         return [self.out / SHARDS / f"{n + 1}-of-{self.shards}" for n in range(self.shards)]

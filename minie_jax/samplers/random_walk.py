@@ -7,8 +7,8 @@ from typing import NamedTuple, Protocol
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-import numpy as np
-from jax.scipy.special import ndtri
+
+from omicnets.compute.variates import Variates, needs
 
 _SHARE_MOVED = 0.35
 _TARGET_ACCEPTANCE = 0.3
@@ -32,11 +32,6 @@ class MetropolisState(eqx.Module):
     position: jax.Array
     log_step: jax.Array  # in widths of the prior
     log_likelihood: jax.Array  # cached: refresh it whenever another move changes the model
-
-    @classmethod
-    def at(cls, position: np.ndarray, *, log_step: float) -> "MetropolisState":
-        """Start a walker, or a stack of them, in NumPy arrays, which need no compiling."""
-        return cls(position, np.full(position.shape, log_step), np.zeros(position.shape[:-1]))  # type: ignore[arg-type]
 
     def moved(
         self, accepted: jax.Array, position: jax.Array, value: jax.Array
@@ -71,9 +66,14 @@ def metropolis(
     return uniform < acceptance, WalkInfo(acceptance, failed.astype(int))
 
 
+def walk_needs(moves: int, size: int) -> Variates:
+    """State what so many moves need, on a position of this size."""
+    return needs(uniform=(moves, size + 1), normal=(moves, size))
+
+
 def walk(
-    key: jax.Array,
-    walker: MetropolisState,
+    variates: Variates,
+    state: MetropolisState,
     log_likelihood: Callable[[jax.Array], jax.Array],
     prior: Prior,
     *,
@@ -86,18 +86,17 @@ def walk(
     """
 
     def move(
-        walker: MetropolisState, at: tuple[jax.Array, jax.Array]
+        state: MetropolisState, at: tuple[Variates, jax.Array]
     ) -> tuple[MetropolisState, WalkInfo]:
-        uniform, free = at
-        lottery = jnp.where(free, uniform[0], jnp.inf)
+        (uniform, normal), free = at
+        lottery = jnp.where(free, uniform[1:], jnp.inf)
         moving = lottery <= jnp.maximum(_SHARE_MOVED, lottery.min())
-        step = jnp.exp(walker.log_step) * prior.scale
-        position = walker.position + moving * step * ndtri(uniform[1])
+        step = jnp.exp(state.log_step) * prior.scale
+        position = state.position + moving * step * normal
         value = log_likelihood(position)
-        log_prior_ratio = (prior.log_prob(position) - prior.log_prob(walker.position)).sum()
-        accepted, info = metropolis(uniform[2, 0], value, log_prior_ratio - walker.log_likelihood)
-        return walker.moved(accepted, position, value).tuned(info.acceptance, tuning * moving), info
+        log_prior_ratio = (prior.log_prob(position) - prior.log_prob(state.position)).sum()
+        accepted, info = metropolis(uniform[0], value, log_prior_ratio - state.log_likelihood)
+        return state.moved(accepted, position, value).tuned(info.acceptance, tuning * moving), info
 
-    uniforms = jax.random.uniform(key, (len(free), 3, len(walker.position)), minval=1e-300)
-    walker, info = jax.lax.scan(move, walker, (uniforms, free))
-    return walker, WalkInfo(info.acceptance.mean(), info.failures.sum())
+    state, info = jax.lax.scan(move, state, (variates, free))
+    return state, WalkInfo(info.acceptance.mean(), info.failures.sum())

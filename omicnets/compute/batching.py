@@ -46,6 +46,9 @@ def vmap_in_blocks(function: Callable[..., Any], most: int) -> Callable[..., Any
 
     def mapped(*arguments: Any) -> Any:
         count = len(jax.tree.leaves(arguments)[0])
+        if count == 1:
+            results = function(*jax.tree.map(lambda leaf: leaf[0], arguments))
+            return jax.tree.map(lambda leaf: jnp.asarray(leaf)[None], results)
         if most == 1:
             return jax.lax.map(lambda item: function(*item), arguments)
         blocks = math.ceil(count / most)

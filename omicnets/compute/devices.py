@@ -49,7 +49,11 @@ def memory_budget() -> int:
     """Give the bytes that the working arrays of one kernel should fit in."""
     if on_cpu():
         return 4 * 2**20  # small matrices are fastest while they stay in the cache
-    return (jax.devices()[0].memory_stats() or {}).get("bytes_limit", 8 * 2**30) // 3
+    return _device_bytes() // 3
+
+
+def _device_bytes() -> int:
+    return (jax.devices()[0].memory_stats() or {}).get("bytes_limit", 8 * 2**30)
 
 
 def describe_device() -> str:

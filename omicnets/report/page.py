@@ -14,7 +14,6 @@ import pandas as pd
 from omicnets import __version__
 from omicnets.network.table import Network
 from omicnets.runs.notes import Note
-from omicnets.runs.summary import render_summary as render_summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -179,6 +179,7 @@ class ResultFolder:
     def _record_text(self, record: dict[str, Any], files: Iterable[str]) -> str:
         versions = {"format_version": FORMAT_VERSION, "package_version": __version__}
         record = {name: value for name, value in record.items() if name != "files"}
+        record.pop("format_version", None)  # a result that was loaded is written in today's
         return as_json(versions | record | {"files": sorted(files)})
 
     def _move_in(self, staged: Path, names: list[str]) -> None:

@@ -7,8 +7,12 @@ import pytest
 from scipy.stats import multivariate_normal
 
 import minie_jax
+from minie_jax.model.edges import Wiring
 from minie_jax.model.grid import Grid
-from minie_jax.model.likelihood import Inputs, Target, Wiring
+from minie_jax.model.hyperparameters import Hyperparameters
+from minie_jax.model.likelihood import Inputs
+from minie_jax.model.measurement import Target
+from minie_jax.model.parameters import Hierarchy, Named
 
 
 @dataclass
@@ -25,10 +29,15 @@ class SmallTarget:
     stimulus: np.ndarray
 
     def arrays(self, counted=True):
-        grid = Grid.of(self.time, self.series)
+        grid = Grid.of(self.time, self.series, Hyperparameters().model_error_duration)
         counted = np.broadcast_to(counted, len(grid.start))
         target = Target(self.mean, self.variance, self.spread, self.level, counted)
-        return jax.tree.map(jnp.asarray, (grid, Inputs(self.levels, self.stimulus), target))
+        inputs = Inputs(grid, self.levels, self.stimulus, Hyperparameters())
+        return jax.tree.map(jnp.asarray, (inputs, target))
+
+    @staticmethod
+    def parameters(values):
+        return Named(jnp.log(jnp.array(values)), Hierarchy.of(Hyperparameters(), {}).families)
 
     @staticmethod
     def wiring(parents, signs=1.0, stimulated=(False, False)):

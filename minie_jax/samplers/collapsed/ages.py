@@ -1,41 +1,41 @@
-"""Moves for each cell's place on the time grid: the default's Gibbs draw, and the paper's walk.
+"""The first stage: a Gibbs draw of each cell's place on the time grid.
 
-By default, cells are placed along a curve through their leading principal components, with a full
-covariance for their noise. The curve is fitted to the capture times alone. If it followed the cells
-once they were placed, it would swerve to collect rare cells and shared noise as dynamics.
+Cells are placed along a curve through their leading principal components, with a full covariance
+for their noise. The curve is fitted to the capture times alone. If it followed the cells once they
+were placed, it would swerve to collect rare cells and shared noise as dynamics.
 """
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jax.scipy.linalg import solve_triangular
 
 from minie_jax.model.gaussian import cholesky
+from minie_jax.model.measurement import NodeSums, Placement
+from minie_jax.samplers.stages import Iteration, Stage, State
 from omicnets.compute.batching import one_matrix_at_a_time
+from omicnets.compute.variates import Variates, draw, gamma, gamma_needs, needs, pick
 
 _JITTER = 1e-3
 
 
-class Placement(eqx.Module):
-    """The cells whose age is to be inferred."""
+def step(cells: Placement, state: State, iteration: Iteration) -> tuple[State, NodeSums]:
+    """Place the cells, and hand on their sums."""
+    node = draw_nodes(iteration.key, state["node"], cells)
+    return {"node": node}, cells.sums_at(node)
 
-    components: jax.Array  # (cell, component), each of variance 1
-    curve: jax.Array  # (node, component)
-    curve_root: jax.Array  # (node, knot): a root of the curve's covariance, for noise of variance 1
-    first: jax.Array  # (cell,): the node of its capture
-    choices: jax.Array  # (cell, choice): the nodes around its capture time
-    log_prior: jax.Array  # (cell, choice)
-    terms: jax.Array  # (cell, term): see NodeSums.of
+
+AGES = Stage("ages", ("node",), lambda model: model.placement, step)
 
 
 def draw_nodes(key: jax.Array, node: jax.Array, cells: Placement) -> jax.Array:
     """Draw the noise covariance given the cells' nodes, then the curve, and then new nodes."""
-    noise_key, node_key = jax.random.split(key)
-    knots = cells.curve_root.shape[1]
-    noise = jax.random.normal(noise_key, (knots + len(node), cells.components.shape[1]))
-    whitening = _draw_whitening(cells.components - cells.curve[node], noise[knots:])
-    curve = cells.curve @ whitening + cells.curve_root @ noise[:knots]
-    choice = jax.random.categorical(node_key, node_log_weights(cells, whitening, curve))
+    knots, components = cells.curve_root.shape[1], cells.components.shape[1]
+    own = needs(uniform=len(node), normal=(knots, components))
+    (uniform, normal), for_wishart = draw(key, (own, wishart_needs(components)))
+    residuals = cells.is_real[:, None] * (cells.components - cells.curve[node])
+    whitening = draw_whitening(for_wishart, residuals, cells.is_real.sum())
+    curve = cells.curve @ whitening + cells.curve_root @ (normal * cells.curve.any(axis=0))
+    choice = pick(jax.nn.softmax(node_log_weights(cells, whitening, curve)), uniform)
     drawn = jnp.take_along_axis(cells.choices, choice[:, None], axis=1)[:, 0]
     return jnp.where(jnp.isfinite(curve).all(), drawn, node)
 
@@ -46,28 +46,25 @@ def node_log_weights(cells: Placement, whitening: jax.Array, curve: jax.Array) -
     return cells.log_prior + jnp.take_along_axis(fit, cells.choices, axis=1)
 
 
-def walk_nodes(
-    key: jax.Array, node: jax.Array, cells: Placement, paths: jax.Array, noise: jax.Array
+def wishart_needs(size: int) -> tuple[Variates, Variates]:
+    """State what `draw_whitening` needs for so many components."""
+    return needs(normal=(size, size)), gamma_needs(size)
+
+
+def draw_whitening(
+    variates: tuple[Variates, Variates], residuals: jax.Array, cells: jax.Array
 ) -> jax.Array:
-    """Step each cell along these genes-by-nodes trajectories, under independent noise."""
-    uniform = jax.random.uniform(key, (2, len(node)), minval=1e-300)
-    weight, total, *_ = jnp.split(cells.terms, 4, axis=1)
-    rows, count = jnp.arange(len(node)), cells.choices.shape[1]
-    now = jnp.argmax((cells.choices == node[:, None]) & (cells.log_prior > -jnp.inf), axis=1)
-    proposed = (now + jnp.array([-2, -1, 1, 2])[(4 * uniform[0]).astype(int)]) % count
+    """Draw W such that WWᵀ, the inverse of the covariance, has its Wishart posterior.
 
-    def log_posterior(choice: jax.Array) -> jax.Array:
-        levels = paths.T[cells.choices[rows, choice]]
-        return cells.log_prior[rows, choice] + ((total - weight * levels / 2) * levels) @ (
-            1 / noise
-        )
-
-    accepted = jnp.log(uniform[1]) < log_posterior(proposed) - log_posterior(now)
-    return jnp.where(accepted, cells.choices[rows, proposed], node)
+    This is Bartlett's decomposition, whose leading block serves if later components are padding.
+    """
+    (_, normal), for_diagonal = variates
+    size = len(normal)
+    chi_squared = 2 * gamma(for_diagonal, jnp.maximum((cells - jnp.arange(size)) / 2, 1))
+    root = jnp.tril(normal, -1) + jnp.diag(jnp.sqrt(chi_squared))
+    return _solved(residuals.T @ residuals + _JITTER * jnp.eye(size), root)
 
 
 @one_matrix_at_a_time
-def _draw_whitening(residuals: jax.Array, noise: jax.Array) -> jax.Array:
-    """Draw W such that WWᵀ, the inverse of the covariance, has its Wishart posterior."""
-    scatter = residuals.T @ residuals + _JITTER * jnp.eye(residuals.shape[1])
-    return solve_triangular(cholesky(scatter), cholesky(noise.T @ noise), lower=True, trans="T")
+def _solved(scatter: jax.Array, root: jax.Array) -> jax.Array:
+    return solve_triangular(cholesky(scatter), root, lower=True, trans="T")

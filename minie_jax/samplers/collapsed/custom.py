@@ -1,32 +1,16 @@
-"""Moves that users write: what such a move is given, and the density that it must keep."""
+"""Making the moves that users write, and the density that they must keep."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpyro.distributions as dist
 from jax.scipy.special import gammaln
 
-from minie_jax.model.likelihood import EMPTY, Wiring
-from minie_jax.model.priors import RATES
-from minie_jax.samplers.collapsed.topology import EdgePrior
+from minie_jax.model.edges import EMPTY, EdgePrior, GeneState, Move, Wiring
+from minie_jax.model.parameters import IndependentNormal
 from minie_jax.samplers.random_walk import MetropolisState
-
-
-class GeneState(NamedTuple):
-    """One gene's regulators and parameters."""
-
-    parents: jax.Array  # (slot,): positions among the sources, or -1 for none
-    signs: jax.Array  # (slot,): 1.0 or -1.0, and 1.0 in an empty slot
-    log_parameters: jax.Array  # decay, amplitude and four of noise; then each slot's relevance
-
-
-LogPosterior = Callable[[GeneState], jax.Array]
-# From a key and a state to a new state. It must leave the posterior invariant, and suit `jax.jit`.
-Move = Callable[[jax.Array, GeneState, LogPosterior], GeneState]
 
 
 def apply_moves(
@@ -36,7 +20,7 @@ def apply_moves(
     parameters: MetropolisState,
     log_likelihood: Callable[[Wiring, jax.Array], jax.Array],
     edge_prior: EdgePrior,
-    prior: dist.Normal,
+    prior: IndependentNormal,
 ) -> tuple[Wiring, MetropolisState]:
     """Make each move once. One that ends where the posterior is 0 is undone."""
 
@@ -50,8 +34,10 @@ def apply_moves(
 
     # The other moves ignore an empty slot's relevance, which here must follow its prior.
     first, *keys = jax.random.split(key, 1 + len(moves))
-    is_idle = jnp.append(jnp.zeros(RATES, dtype=bool), wiring.parents == EMPTY)
-    position = jnp.where(is_idle, prior.sample(first), parameters.position)
+    size = len(parameters.position)
+    is_idle = jnp.pad(wiring.parents == EMPTY, (size - len(wiring.parents), 0))
+    from_prior = prior.loc + prior.scale * jax.random.normal(first, (size,))
+    position = jnp.where(is_idle, from_prior, parameters.position)
     state = GeneState(wiring.parents, wiring.signs, position)
     for own, move in zip(keys, moves, strict=True):
         moved = move(own, state, log_posterior)

@@ -1,67 +1,62 @@
-"""Moves for what all targets share: their parameters' means, and the hidden causes."""
+"""Moves for the means around which all targets' parameters scatter."""
 
 from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
-from minie_jax.model import priors
+from minie_jax.model.parameters import Hierarchy, Named
 from minie_jax.samplers.random_walk import MetropolisState, WalkInfo, walk
+from omicnets.compute.variates import Variates
 
-_SHARES = 200  # a grid compiles far faster than a beta sampler
+SHIFTS = 3  # one of the stimulus's end, and the rest of the means
 
 
 def draw_means(
-    key: jax.Array, shared: jax.Array, log_parameters: jax.Array, in_use: jax.Array
-) -> jax.Array:
+    normal: jax.Array, hierarchy: Hierarchy, shared: Named, parameters: Named, in_use: jax.Array
+) -> Named:
     """Draw the families' means given the targets' parameters, leaving the timings as they are.
 
-    Parameters that are not `in_use`, the relevances of empty slots, are integrated out.
+    Parameters that are not `in_use`, such as the relevances of empty slots, are integrated out.
     """
-    slots = log_parameters.shape[1] - priors.RATES
-    prior, scatter = priors.shared_prior(), priors.target_prior(shared, slots).scale
-    members = priors.family_of(slots)[:, None] == jnp.arange(len(shared))
-    precision = prior.scale**-2 + (in_use / scatter**2).sum(axis=0) @ members
-    shift = (
-        prior.loc / prior.scale**2 + (in_use * log_parameters / scatter**2).sum(axis=0) @ members
-    )
-    drawn = shift / precision + jax.random.normal(key, shared.shape) / jnp.sqrt(precision)
-    return jnp.where(members.any(axis=0), drawn, shared)
-
-
-def draw_log_odds(key: jax.Array, present: jax.Array) -> jax.Array:
-    """Draw the prior log odds of a hidden cause, given where it is present."""
-    shares = (jnp.arange(_SHARES) + 0.5) / _SHARES
-    log_odds = jnp.log(shares / (1 - shares))
-    log_posterior = priors.hidden_cause_prior().log_prob(shares)
-    log_posterior += present.sum() * log_odds + len(present) * jnp.log1p(-shares)
-    return log_odds[jax.random.categorical(key, log_posterior)]
+    prior, family = hierarchy.shared, hierarchy.family_of(parameters["relevance"].shape[1])
+    members = 1.0 * (family[:, None] == np.arange(len(normal)))
+    weights = in_use / hierarchy.scatter[family] ** 2
+    precision = prior.scale**-2 + weights.sum(axis=0) @ members
+    shift = prior.loc / prior.scale**2 + (weights * parameters.values).sum(axis=0) @ members
+    drawn = shift / precision + normal / jnp.sqrt(precision)
+    return shared.at(jnp.where(members.any(axis=0), drawn, shared.values))
 
 
 def shift_together(
-    key: jax.Array,
-    shared: MetropolisState,
-    log_parameters: jax.Array,
-    log_likelihood: Callable[[jax.Array, jax.Array], jax.Array],
+    variates: Variates,
+    hierarchy: Hierarchy,
+    shared: Named,
+    parameters: Named,
+    log_likelihood: Callable[[Named, Named], jax.Array],
+    *,
+    now: jax.Array,
+    log_step: jax.Array,
     tuning: jax.Array,
-) -> tuple[MetropolisState, jax.Array, WalkInfo]:
+) -> tuple[MetropolisState, Named, WalkInfo]:
     """Move the stimulus's end, and then the means, carrying every target's parameters along.
 
     `draw_means` alone would crawl wherever the data say little. `log_likelihood` takes all
-    targets' parameters and what they share.
+    targets' parameters and what they share, and is `now` at those given.
     """
-    family = priors.family_of(log_parameters.shape[1] - priors.RATES)
+    family = hierarchy.family_of(parameters["relevance"].shape[1])
 
-    def carried(position: jax.Array) -> jax.Array:
-        return log_parameters + (position - shared.position)[family]
+    def carried(position: jax.Array) -> Named:
+        return parameters.at(parameters.values + (position - shared.values)[family])
 
-    which = jnp.arange(len(shared.position))
+    means = shared.marks(*hierarchy.families, "log_stimulus")
     moved, info = walk(
-        key,
-        shared,
-        lambda position: log_likelihood(carried(position), position),
-        priors.shared_prior(),
-        free=jnp.stack([which == priors.STIMULUS_END, *[which < priors.STIMULUS_END] * 2]),
+        variates,
+        MetropolisState(shared.values, log_step, now),
+        lambda position: log_likelihood(carried(position), shared.at(position)),
+        hierarchy.shared,
+        free=jnp.array([shared.marks("stimulus_end"), *[means] * (SHIFTS - 1)]),
         tuning=tuning,
     )
     return moved, carried(moved.position), info

@@ -6,82 +6,85 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpyro.distributions as dist
 
-from minie_jax.model import priors
-from minie_jax.model.grid import Grid
-from minie_jax.model.likelihood import EMPTY, Inputs, Target, Wiring, log_likelihood
-from minie_jax.model.model import Tally
-from minie_jax.samplers.collapsed.custom import Move, apply_moves
+from minie_jax.model.edges import EMPTY, EdgePrior, Move, Wiring
+from minie_jax.model.likelihood import Inputs, log_likelihood
+from minie_jax.model.measurement import Target
+from minie_jax.model.parameters import IndependentNormal, Named
+from minie_jax.samplers.collapsed.custom import apply_moves
 from minie_jax.samplers.collapsed.stimulus import redraw_stimuli
-from minie_jax.samplers.collapsed.topology import EdgePrior, redraw_slot
-from minie_jax.samplers.random_walk import MetropolisState, walk
+from minie_jax.samplers.collapsed.topology import SLOT_NEEDS, redraw_slot
+from minie_jax.samplers.random_walk import MetropolisState, walk, walk_needs
+from minie_jax.samplers.stages import Tally
+from omicnets.compute.variates import needs, repeated
 
 _WALKS_PER_SLOT = 2
 
 
+def sweep_needs(wiring: Wiring, parameters: Named) -> dict[str, Any]:
+    """State what one target's sweep needs."""
+    of_slot = SLOT_NEEDS, walk_needs(_WALKS_PER_SLOT, parameters.values.shape[-1])
+    return {
+        "stimuli": needs(uniform=wiring.stimulated.shape[-1]),
+        "slots": repeated(wiring.parents.shape[-1], of_slot),
+        "own moves": needs(uniform=()),
+    }
+
+
 def sweep_target(
-    key: jax.Array,
+    variates: dict[str, Any],
     wiring: Wiring,
-    parameters: MetropolisState,
+    parameters: Named,
+    log_step: jax.Array,
     target: Target,
     edge_prior: EdgePrior,
     *,
-    grid: Grid,
     inputs: Inputs,
-    shared: jax.Array,
+    prior: IndependentNormal,
     stimulus_log_odds: jax.Array,
     tuning: jax.Array,
-    bulk: bool,
+    bulk: jax.Array,
     moves: Sequence[Move],
 ) -> tuple[Wiring, MetropolisState, Tally]:
     """Redraw one target's stimuli, and then each slot, with walks on its parameters between."""
     slots = len(wiring.parents)
-    keys = jax.random.split(key, (slots + 1, 2))
-    prior = priors.target_prior(shared, slots)
-    matters = bulk | (jnp.arange(priors.RATES + slots) != priors.NOISE_RATIO)
-    data: dict[str, Any] = {"grid": grid, "inputs": inputs, "target": target}
+    matters = bulk | ~parameters.marks("noise_ratio")
     wiring = redraw_stimuli(
-        keys[-1, 0], wiring, parameters.position, log_odds=stimulus_log_odds, **data
+        variates["stimuli"].uniform, inputs, target, wiring, parameters, stimulus_log_odds
     )
 
+    def likelihood(wiring: Wiring, position: jax.Array) -> jax.Array:
+        return log_likelihood(inputs, target, wiring, parameters.at(position))
+
     def visit(
-        carry: tuple[Wiring, MetropolisState], at: tuple[jax.Array, jax.Array]
+        carry: tuple[Wiring, MetropolisState], at: tuple[jax.Array, Any]
     ) -> tuple[tuple[Wiring, MetropolisState], Tally]:
-        (wiring, walker), (slot, keys) = carry, at
-        wiring, position, drawn = redraw_slot(
-            keys[0],
+        (wiring, state), (slot, (for_slot, for_walks)) = carry, at
+        wiring, moved, drawn = redraw_slot(
+            for_slot,
             slot,
             wiring,
-            walker.position,
+            parameters.at(state.position),
+            inputs=inputs,
+            target=target,
             edge_prior=edge_prior,
-            relevance_prior=dist.Normal(prior.loc[-1], prior.scale[-1], validate_args=False),
-            **data,
+            relevance_prior=IndependentNormal(prior.loc[-1], prior.scale[-1]),
         )
-        walker, walked = walk(
-            keys[1],
-            MetropolisState(position, walker.log_step, drawn.log_likelihood),
-            lambda position: log_likelihood(grid, inputs, target, wiring, position),
+        state, walked = walk(
+            for_walks,
+            MetropolisState(moved.values, state.log_step, drawn.log_likelihood),
+            partial(likelihood, wiring),
             prior,
-            free=jnp.tile(parameters_in_use(wiring.parents) & matters, (_WALKS_PER_SLOT, 1)),
+            free=jnp.tile(moved.in_use(wiring.parents != EMPTY) & matters, (_WALKS_PER_SLOT, 1)),
             tuning=tuning,
         )
         failures = drawn.failures + walked.failures
-        return (wiring, walker), Tally(
-            drawn.inclusion, drawn.sign, walked.acceptance / slots, failures
-        )
+        tally = Tally(drawn.inclusion, drawn.sign, walked.acceptance / slots, failures)
+        return (wiring, state), tally
 
-    visits = (jnp.arange(slots), keys[:-1])
-    (wiring, parameters), tallies = jax.lax.scan(visit, (wiring, parameters), visits)
+    start = wiring, MetropolisState(parameters.values, log_step, jnp.zeros(()))
+    (wiring, state), tallies = jax.lax.scan(visit, start, (jnp.arange(slots), variates["slots"]))
     if moves:
-        likelihood = partial(log_likelihood, grid, inputs, target)
-        wiring, parameters = apply_moves(
-            keys[-1, 1], moves, wiring, parameters, likelihood, edge_prior, prior
-        )
-    return wiring, parameters, jax.tree.map(lambda each: each.sum(axis=0), tallies)
-
-
-def parameters_in_use(parents: jax.Array) -> jax.Array:
-    """Mark the parameters that exist: all but the relevances of empty slots."""
-    rates = jnp.ones((*parents.shape[:-1], priors.RATES), dtype=bool)
-    return jnp.concatenate([rates, parents != EMPTY], axis=-1)
+        key = variates["own moves"].key()
+        wiring, state = apply_moves(key, moves, wiring, state, likelihood, edge_prior, prior)
+    return wiring, state, jax.tree.map(lambda each: each.sum(axis=0), tallies)

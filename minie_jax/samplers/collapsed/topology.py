@@ -9,37 +9,22 @@ iterated importance resampling and leaves the posterior invariant.
 from dataclasses import replace
 from typing import NamedTuple
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-import numpyro.distributions as dist
-from jax.scipy.special import erf, ndtri
+from jax.scipy.special import erf
 
-from minie_jax.model.grid import Grid
-from minie_jax.model.likelihood import (
-    EMPTY,
-    Inputs,
-    Target,
-    Wiring,
-    increments,
-    log_density,
-    log_likelihood,
-)
-from minie_jax.model.priors import LIKELIHOOD_POWER, MEAN_SLOPE, RATES
+from minie_jax.model.edges import EMPTY, SIGNS, EdgePrior, Wiring
+from minie_jax.model.likelihood import Inputs, increments, log_density, log_likelihood
+from minie_jax.model.measurement import Target
+from minie_jax.model.parameters import RELEVANCE, IndependentNormal, Named
 from minie_jax.model.screening import candidate_products
 from omicnets.compute.batching import map_few
+from omicnets.compute.variates import Variates, needs, pick
 
-SIGNS = np.array([1.0, -1.0])
 _TRIES = 2  # the slot's own parent, if it has one, is the first
-_FLATTENING = 0.3  # half of the proposals doubt the expansion this much
-
-
-class EdgePrior(eqx.Module):
-    """What is believed of one target's parents beforehand."""
-
-    log_odds: jax.Array  # (sign, source), in the order of SIGNS: minus infinity where forbidden
-    pinned: jax.Array  # (slot,): the parent that a slot must hold, or EMPTY
+_FLATTENING = 0.3  # half of the proposals raise the expansion's factors to this power
+SLOT_NEEDS = needs(uniform=_TRIES + 1, normal=_TRIES)
 
 
 class SlotInfo(NamedTuple):
@@ -52,24 +37,23 @@ class SlotInfo(NamedTuple):
 
 
 def redraw_slot(
-    key: jax.Array,
+    variates: Variates,
     slot: jax.Array,
     wiring: Wiring,
-    log_parameters: jax.Array,
+    log_parameters: Named,
     *,
-    grid: Grid,
     inputs: Inputs,
     target: Target,
     edge_prior: EdgePrior,
-    relevance_prior: dist.Normal,
-) -> tuple[Wiring, jax.Array, SlotInfo]:
+    relevance_prior: IndependentNormal,
+) -> tuple[Wiring, Named, SlotInfo]:
     """Give a new wiring and parameters, which differ only in this slot and its relevance."""
-    uniform = jax.random.uniform(key, (3, _TRIES), minval=1e-300)
+    uniform, normal = variates
     others = replace(wiring, parents=wiring.parents.at[slot].set(EMPTY))
     count = len(inputs.levels)
     log_prior, log_prior_empty = _slot_prior(edge_prior, others.parents, slot)
-    without, log_factors, leanings = _screen(
-        grid, inputs, target, others, log_parameters, jnp.exp(relevance_prior.loc)
+    without, log_factors, signs_expected = _screen(
+        inputs, target, others, log_parameters, jnp.exp(relevance_prior.loc)
     )
     # From here on a candidate is a sign and a source, numbered together.
     log_prior, log_factors = log_prior.ravel(), log_factors.ravel()
@@ -78,18 +62,18 @@ def redraw_slot(
 
     keep = (jnp.arange(_TRIES) == 0) & (wiring.parents[slot] != EMPTY)
     held = wiring.parents[slot] + count * (wiring.signs[slot] < 0)
-    tried = jnp.where(keep, held, pick(proposal, uniform[0]))
-    fresh = relevance_prior.loc + relevance_prior.scale * ndtri(uniform[1])
-    relevances = jnp.where(keep, log_parameters[RATES + slot], fresh)
+    tried = jnp.where(keep, held, pick(proposal, uniform[1:]))
+    fresh = relevance_prior.loc + relevance_prior.scale * normal
+    relevances = jnp.where(keep, log_parameters[RELEVANCE][slot], fresh)
 
-    def filled(candidate: jax.Array, relevance: jax.Array) -> tuple[Wiring, jax.Array]:
+    def filled(candidate: jax.Array, relevance: jax.Array) -> tuple[Wiring, Named]:
         parents = wiring.parents.at[slot].set(jnp.where(candidate < 0, EMPTY, candidate % count))
         signs = wiring.signs.at[slot].set(jnp.where(candidate < count, 1, -1))
-        moved = log_parameters.at[RATES + slot].set(relevance)
+        moved = log_parameters.with_relevance(slot, relevance)
         return Wiring(parents, signs, wiring.stimulated), moved
 
     exact = map_few(
-        lambda choice: log_likelihood(grid, inputs, target, *filled(*choice)), (tried, relevances)
+        lambda choice: log_likelihood(inputs, target, *filled(*choice)), (tried, relevances)
     )
     exact = jnp.append(exact, without)
     log_importance = log_prior[tried] - jnp.log(_TRIES * proposal[tried] + 1e-300)
@@ -98,10 +82,10 @@ def redraw_slot(
     stay = jnp.arange(_TRIES + 1) == jnp.where(keep[0], 0, _TRIES)
     weights = jnp.where(jnp.isfinite(log_weights).any(), jax.nn.softmax(log_weights), stay)
 
-    choice = pick(weights, uniform[2, :1])[0]
+    choice = pick(weights, uniform[0])
     inclusion = weights[:_TRIES] @ (tried[:, None] % count == jnp.arange(count))
     # The proposal's small vote gives a sign even to an edge that is never tried.
-    sign = (inclusion + 1e-6 * proposal[:count]) * leanings
+    sign = (inclusion + 1e-6 * proposal[:count]) * signs_expected
     info = SlotInfo(exact[choice], inclusion, sign, (~jnp.isfinite(exact)).sum())
     return *filled(jnp.append(tried, EMPTY)[choice], jnp.append(relevances, fresh[0])[choice]), info
 
@@ -121,37 +105,32 @@ def _slot_prior(
 
 
 def _screen(
-    grid: Grid,
     inputs: Inputs,
     target: Target,
     wiring: Wiring,
-    log_parameters: jax.Array,
+    log_parameters: Named,
     relevance: jax.Array,
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """Give the exact likelihood, rough log Bayes factors by sign and source, and each's leaning.
+    """Give the exact likelihood, rough log Bayes factors by sign and source, and expected signs.
 
     To second order, exp(-H(x - z)²) adds to f a line and a parabola in x, with prior variances
-    2H and 2H² times the amplitude. A leaning is the chance that the line rises, less that it falls.
+    2H and 2H² times the amplitude. An expected sign is the chance that the line rises, less the
+    chance that it falls.
     """
-    u = increments(grid, inputs, target, wiring, log_parameters)
-    solved, products = candidate_products(grid, u, inputs.levels, inputs.pairs, relevance)
+    u = increments(inputs, target, wiring, log_parameters)
+    solved, products = candidate_products(inputs.grid, u, inputs.levels, inputs.pairs, relevance)
     line_fit, curve_fit, line_line, curve_curve, line_curve = products
     line_line, curve_curve = 1 + line_line, 1 + curve_curve
     determinant = line_line * curve_curve - line_curve**2
     slopes = (curve_curve * line_fit - line_curve * curve_fit) / determinant
     bends = (line_line * curve_fit - line_curve * line_fit) / determinant
-    doubt, expected = curve_curve / determinant, SIGNS[:, None] * MEAN_SLOPE / np.sqrt(2)
+    variance = curve_curve / determinant
+    expected = SIGNS[:, None] / np.sqrt(2) * inputs.hyper.mean_slope
     log_factors = (slopes * line_fit + bends * curve_fit - jnp.log(determinant)) / 2
     usable = jnp.isfinite(log_factors)
-    log_factors += expected * slopes + expected**2 * (doubt - 1) / 2
+    log_factors += expected * slopes + expected**2 * (variance - 1) / 2
     return (
-        log_density(u, solved),
-        jnp.where(usable, LIKELIHOOD_POWER * log_factors, 0),
-        jnp.where(usable, erf(slopes / jnp.sqrt(2 * doubt)), 0),
+        log_density(inputs, u, solved),
+        jnp.where(usable, inputs.tempered(log_factors), 0),
+        jnp.where(usable, erf(slopes / jnp.sqrt(2 * variance)), 0),
     )
-
-
-def pick(weights: jax.Array, uniforms: jax.Array) -> jax.Array:
-    """Turn each uniform number into an index with these weights."""
-    cumulative = jnp.cumsum(weights)
-    return (cumulative < uniforms[:, None] * cumulative[-1]).sum(axis=1)

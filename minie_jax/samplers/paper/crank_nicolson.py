@@ -13,13 +13,13 @@ import jax.numpy as jnp
 from minie_jax.model.gaussian import draw_given_precision
 from minie_jax.model.grid import Grid
 from minie_jax.model.measurement import NodeSums
-from minie_jax.model.path import START_VARIANCE
 from minie_jax.samplers.random_walk import MetropolisState, WalkInfo, metropolis
 from omicnets.compute.batching import vmap_in_blocks
+from omicnets.compute.variates import Variates
 
 
 def crank_nicolson(
-    key: jax.Array,
+    variates: Variates,
     paths: MetropolisState,
     log_density: Callable[[jax.Array], jax.Array],
     *,
@@ -27,17 +27,17 @@ def crank_nicolson(
     sums: NodeSums,
     diffusion: jax.Array,
     noise: jax.Array,
+    start_variance: float,
     tuning: jax.Array,
     block: int,
 ) -> tuple[MetropolisState, WalkInfo]:
     """Move all genes at once, since each is an input to others. `log_density` is of changes."""
-    noise_key, accept_key = jax.random.split(key)
     step = jnp.exp(jnp.minimum(paths.log_step, 0))
     kept = jnp.sqrt(1 - step**2)
     changes = grid.change(jnp.eye(len(grid.time)))
     stiffness = (changes / grid.length) @ changes.T
     at_start = (
-        jnp.zeros(len(grid.time)).at[grid.start[grid.series_intervals[0]]].set(1 / START_VARIANCE)
+        jnp.zeros(len(grid.time)).at[grid.start[grid.series_intervals[0]]].set(1 / start_variance)
     )
 
     def fresh_part(
@@ -49,12 +49,11 @@ def crank_nicolson(
     def brownian(values: jax.Array) -> jax.Array:
         return -(grid.change(values) ** 2 / grid.length / diffusion[:, None]).sum() / 2
 
-    normal = jax.random.normal(noise_key, paths.position.shape)
     measured = sums.weight / noise[:, None], sums.total / noise[:, None]
     proposed = kept * paths.position + vmap_in_blocks(fresh_part, block)(
-        diffusion, *measured, normal
+        diffusion, *measured, variates.normal
     )
     value = log_density(proposed)
     rest = brownian(paths.position) - brownian(proposed) - paths.log_likelihood
-    accepted, info = metropolis(jax.random.uniform(accept_key), value, rest)
+    accepted, info = metropolis(variates.uniform, value, rest)
     return paths.moved(accepted, proposed, value).tuned(info.acceptance, tuning), info

@@ -1,156 +1,181 @@
-"""The paper's sampler, which draws pseudotimes, trajectories and the network jointly."""
+"""The paper's sampler, which draws pseudotimes, trajectories and the network in one stage."""
 
 from dataclasses import replace
+from functools import partial
 
-import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from minie_jax.model.grid import Grid
-from minie_jax.model.likelihood import EMPTY
+from minie_jax.model.edges import EMPTY, EdgePrior
 from minie_jax.model.measurement import NodeSums
-from minie_jax.model.model import Model, Tally
-from minie_jax.model.path import DIFFUSION, NOISE, RATES, PathPrior, PathTarget, path_log_density
-from minie_jax.samplers.collapsed.ages import walk_nodes
-from minie_jax.samplers.collapsed.topology import EdgePrior
+from minie_jax.model.model import Model
+from minie_jax.model.parameters import Named
+from minie_jax.model.path import PARAMETERS, PathPrior, PathTarget, path_log_density
+from minie_jax.samplers.paper.ages import walk_nodes
 from minie_jax.samplers.paper.crank_nicolson import crank_nicolson
-from minie_jax.samplers.paper.flip_swap import flip_or_swap
-from minie_jax.samplers.random_walk import MetropolisState, walk
+from minie_jax.samplers.paper.flip_swap import FLIP_NEEDS, flip_or_swap
+from minie_jax.samplers.random_walk import MetropolisState, walk, walk_needs
+from minie_jax.samplers.stages import Iteration, Stage, State, Tally
 from omicnets.compute.batching import vmap_in_blocks
+from omicnets.compute.variates import Variates, draw, needs, repeated
 
 MOVES = ("topology", "gene_parameters", "trajectories")
-_FIRST_RATES = (3.0, 1.5, 5.0, 0.3, 0.01)
+_FIRST = {"decay": 3.0, "basal": 1.5, "amplitude": 5.0, "diffusion": 0.3, "noise": 0.01}
+_OF_PATHS = ("trajectory", "trajectory_step", "log_density")
+_OF_TARGETS = ("parents", "log_parameters", "parameter_steps")
 
 
-class State(eqx.Module):
-    """One chain's draw and its own tuning."""
+def stages(model: Model) -> list[Stage]:
+    """List the one stage."""
+    owns = (*["node"] * (model.placement is not None), *_OF_PATHS, *_OF_TARGETS)
+    return [Stage("joint", owns, _whole, step)]
 
-    node: jax.Array | None  # (cell,)
-    paths: MetropolisState  # (gene, node), with one step for all
-    parents: jax.Array  # (target, slot)
-    parameters: MetropolisState  # one for each target, stacked
+
+def _whole(model: Model) -> Model:
+    return model
+
+
+def parameter_names(_model: Model) -> tuple[str, ...]:
+    """Name the columns of a state's `log_parameters`."""
+    return PARAMETERS
 
 
 def start(model: Model, _random: np.random.Generator) -> State:
     """Start with only the pinned edges. The first move draws trajectories from its reference."""
     pinned = model.edge_prior.pinned
-    log_parameters = np.log([*_FIRST_RATES, *np.ones(pinned.shape[1])])
-    paths = MetropolisState(np.zeros(model.sums.total.shape), np.zeros(()), np.array(-np.inf))  # type: ignore[arg-type]
-    parameters = MetropolisState.at(np.tile(log_parameters, (len(pinned), 1)), log_step=-1.5)
-    return State(model.first_nodes(), paths, pinned, parameters)
-
-
-def draws(states: State) -> dict[str, np.ndarray]:
-    """Name what is kept of stacked states."""
-    parameters = np.exp(states.parameters.position)
+    first = [*(_FIRST[name] for name in PARAMETERS[:-1]), *np.ones(pinned.shape[1])]
+    log_parameters = np.tile(np.log(first), (len(pinned), 1))
     return {
-        **dict(zip(RATES, np.moveaxis(parameters, -1, 0), strict=False)),
-        "relevance": parameters[..., len(RATES) :],
-        "parents": np.asarray(states.parents),
-        "lag": np.zeros(len(parameters)),
-        "trajectory": np.asarray(states.paths.position),
+        **({} if model.placement is None else {"node": model.placement.first}),
+        "trajectory": np.zeros((len(pinned), len(model.grid.time))),
+        "trajectory_step": np.zeros(()),
+        "log_density": np.array(-np.inf),
+        "parents": pinned,
+        "log_parameters": log_parameters,
+        "parameter_steps": np.full(log_parameters.shape, -1.5),
     }
 
 
-def iterate(
-    key: jax.Array, state: State, model: Model, tuning: jax.Array, block: int
-) -> tuple[State, Tally]:
-    """Move the trajectories, the pseudotimes, and then each target's parents and parameters."""
-    keys = jax.random.split(key, 2 + len(state.parents))
-    grid, regulators, node = model.grid, model.regulators, state.node
-    rates = jnp.exp(state.parameters.position)
+def draws(states: State, names: tuple[str, ...]) -> dict[str, np.ndarray]:
+    """Name what is kept of stacked states."""
+    parameters = Named(np.exp(states["log_parameters"]), names)
+    return {
+        **{name: parameters[name] for name in names},
+        "parents": states["parents"],
+        "lag": np.zeros(len(parameters.values)),
+        "trajectory": states["trajectory"],
+    }
 
-    def sums_at(node: jax.Array | None) -> NodeSums:
-        if model.placement is None or node is None:
-            return model.sums
-        return NodeSums.of(model.placement.terms, node, len(grid.time))
+
+def step(model: Model, state: State, iteration: Iteration) -> tuple[State, Tally]:
+    """Move the trajectories, the pseudotimes, and then each target's parents and parameters."""
+    grid, regulators, cells, block = model.grid, model.regulators, model.placement, iteration.block
+    parents, parameters = state["parents"], Named(state["log_parameters"], PARAMETERS)
+    node, rates = state.get("node", ()), parameters.exp()
+    needed = (
+        needs(uniform=(), normal=state["trajectory"].shape),
+        needs(uniform=(2, len(node))),
+        repeated(len(parents), (FLIP_NEEDS, walk_needs(1, parameters.values.shape[1]))),
+    )
+    for_paths, for_ages, for_targets = draw(iteration.key, needed)
+
+    def sums_at(node: jax.Array) -> NodeSums:
+        return model.data.sums if cells is None else cells.sums_at(node)
 
     def targets(paths: jax.Array) -> PathTarget:
-        return PathTarget(paths, regulators.off_level, model.counted)
+        return PathTarget(paths, regulators.off_level, model.data.counted)
 
     def log_density(paths: jax.Array) -> jax.Array:
         levels = regulators.at_nodes(paths)
         of_each = vmap_in_blocks(lambda *each: path_log_density(grid, levels, *each)[0], block)
-        return of_each(targets(paths), state.parents, state.parameters.position).sum()
+        return of_each(targets(paths), parents, parameters).sum()
 
     paths, moved = crank_nicolson(
-        keys[0],
-        state.paths,
+        for_paths,
+        MetropolisState(*(state[name] for name in _OF_PATHS)),
         log_density,
         grid=grid,
         sums=sums_at(node),
-        diffusion=rates[:, DIFFUSION],
-        noise=rates[:, NOISE],
-        tuning=tuning,
+        diffusion=rates["diffusion"],
+        noise=rates["noise"],
+        start_variance=model.hyper.paper_start_variance,
+        tuning=iteration.tuning,
         block=block,
     )
-    if model.placement is not None and node is not None:
-        node = walk_nodes(keys[1], node, model.placement, paths.position, rates[:, NOISE])
+    if cells is not None:
+        node = walk_nodes(for_ages.uniform, node, cells, paths.position, rates["noise"])
     sums, levels = sums_at(node), regulators.at_nodes(paths.position)
-    measured = sums.weight.sum(axis=1), sums.squared_error(paths.position).sum(axis=1)
-    without_time = model.edge_prior.log_odds.at[..., -1].set(-jnp.inf)
-    parents, parameters, tally = vmap_in_blocks(
-        lambda *each: _sweep_target(*each, grid=grid, levels=levels, tuning=tuning), block
-    )(
-        keys[2:],
-        state.parents,
-        state.parameters,
+    without_time = jnp.where(regulators.is_time, -jnp.inf, model.edge_prior.log_odds)
+    sweep = partial(_sweep_target, model=model, levels=levels, tuning=iteration.tuning)
+    parents, swept, tally = vmap_in_blocks(sweep, block)(
+        for_targets,
+        parents,
+        parameters,
+        state["parameter_steps"],
         targets(paths.position),
-        measured,
-        EdgePrior(without_time, model.edge_prior.pinned),
+        (sums.weight.sum(axis=1), sums.squared_error(paths.position).sum(axis=1)),
+        replace(model.edge_prior, log_odds=without_time),
     )
-    paths = replace(paths, log_likelihood=parameters.log_likelihood.sum())
-    is_self = jnp.arange(len(parents))[:, None] == regulators.genes
-    reported = ~jnp.pad(is_self, ((0, 0), (0, len(regulators.gamma) - 1)))
-    return State(node, paths, parents, parameters), Tally(
-        reported * tally.inclusion[:, :-1],
-        reported * tally.sign[:, :-1],
+    state = {
+        **({} if cells is None else {"node": node}),
+        "trajectory": paths.position,
+        "trajectory_step": paths.log_step,
+        "log_density": swept.log_likelihood.sum(),
+        "parents": parents,
+        "log_parameters": swept.position,
+        "parameter_steps": swept.log_step,
+    }
+    reported = jnp.arange(len(parents))[:, None] != regulators.rows
+    return state, Tally(
+        reported * tally.inclusion,
+        reported * tally.sign,
         acceptance=jnp.append(tally.acceptance.mean(axis=0), moved.acceptance),
         failures=tally.failures.sum() + moved.failures,
     )
 
 
 def _sweep_target(
-    key: jax.Array,
+    variates: tuple[Variates, Variates],
     parents: jax.Array,
-    parameters: MetropolisState,
+    parameters: Named,
+    log_step: jax.Array,
     target: PathTarget,
     measured: tuple[jax.Array, jax.Array],
     edge_prior: EdgePrior,
     *,
-    grid: Grid,
+    model: Model,
     levels: jax.Array,
     tuning: jax.Array,
 ) -> tuple[jax.Array, MetropolisState, Tally]:
-    """Move one target. Its walker comes back holding the log density of its changes alone."""
-    flip_key, walk_key = jax.random.split(key)
+    """Move one target. Its state comes back holding the log density of its changes alone."""
+    (for_flip, for_walk), grid, hyper = variates, model.grid, model.hyper
 
     def of_changes(parents: jax.Array, position: jax.Array) -> jax.Array:
-        return path_log_density(grid, levels, target, parents, position)[0]
+        return path_log_density(grid, levels, target, parents, parameters.at(position))[0]
 
     def of_measurements(position: jax.Array) -> jax.Array:
-        weight, squared_error = measured
-        return -(weight * position[NOISE] + squared_error * jnp.exp(-position[NOISE])) / 2
+        (weight, squared_error), log_noise = measured, parameters.at(position)["noise"]
+        return -(weight * log_noise + squared_error * jnp.exp(-log_noise)) / 2
 
-    value, slopes = path_log_density(grid, levels, target, parents, parameters.position)
+    value, slopes = path_log_density(grid, levels, target, parents, parameters)
     held = (parents[:, None] == jnp.arange(len(levels))).astype(float)
-    parents, walker, flipped = flip_or_swap(
-        flip_key, parents, replace(parameters, log_likelihood=value), of_changes, edge_prior
+    state = MetropolisState(parameters.values, log_step, value)
+    parents, state, flipped = flip_or_swap(
+        for_flip.uniform, parents, state, of_changes, edge_prior, hyper.paper_relevance
     )
-    in_use = jnp.concatenate([jnp.ones(len(RATES), dtype=bool), parents != EMPTY])
-    walker, walked = walk(
-        walk_key,
-        replace(walker, log_likelihood=walker.log_likelihood + of_measurements(walker.position)),
+    state, walked = walk(
+        for_walk,
+        replace(state, log_likelihood=state.log_likelihood + of_measurements(state.position)),
         lambda position: of_changes(parents, position) + of_measurements(position),
-        PathPrior.of(len(parents)),
-        free=in_use[None],
+        PathPrior.of(hyper, len(parents)),
+        free=parameters.in_use(parents != EMPTY)[None],
         tuning=tuning,
     )
-    value = walker.log_likelihood - of_measurements(walker.position)
+    value = state.log_likelihood - of_measurements(state.position)
     return (
         parents,
-        replace(walker, log_likelihood=value),
+        replace(state, log_likelihood=value),
         Tally(
             held.sum(axis=0),
             jnp.sign(jnp.nan_to_num(slopes)) @ held,

@@ -5,7 +5,7 @@ from minie_jax.chains.diagnostics import count_drifting, diagnose
 from minie_jax.chains.interchangeable import find_interchangeable
 from minie_jax.chains.posterior import Posterior
 from minie_jax.chains.schedule import Schedule
-from minie_jax.model.model import Tally
+from minie_jax.samplers.stages import Tally
 from omicnets.runs.notes import keep_notes
 
 

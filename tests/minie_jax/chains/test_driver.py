@@ -3,7 +3,7 @@ import jax
 import numpy as np
 import pytest
 
-from minie_jax.chains import driver
+from minie_jax.chains import driver, stepping
 from minie_jax.chains.schedule import Schedule
 
 FEWEST = driver.SAMPLERS["collapsed"].samples[0]
@@ -19,10 +19,10 @@ def model(infer_motif):
 
 
 def test_a_chain_depends_only_on_the_seed_and_its_number(model, monkeypatch):
-    monkeypatch.setattr(driver, "worker_count", lambda: 2)
+    monkeypatch.setattr(stepping, "worker_count", lambda: 2)
     four = run_chains(model, Schedule(seed=5, chains=4, warmup=15, samples=20)).by_chain()
     other = run_chains(model, Schedule(seed=6, chains=4, warmup=15, samples=20)).by_chain()
-    monkeypatch.setattr(driver, "worker_count", lambda: 1)
+    monkeypatch.setattr(stepping, "worker_count", lambda: 1)
     two = run_chains(model, Schedule(seed=5, chains=2, warmup=15, samples=20)).by_chain()
     np.testing.assert_array_equal(two, four[:2])
     assert not np.array_equal(four[0], four[1])
@@ -32,7 +32,7 @@ def test_a_chain_depends_only_on_the_seed_and_its_number(model, monkeypatch):
 def test_chains_batched_as_on_a_gpu_give_the_same_probabilities(model, monkeypatch):
     schedule = Schedule(seed=0, chains=4, warmup=3, samples=3)
     looped = run_chains(model, schedule).by_chain()
-    monkeypatch.setattr(driver, "_blocks", lambda _: (4, 2))
+    monkeypatch.setattr(stepping, "_blocks", lambda _: (4, 2))
     np.testing.assert_allclose(run_chains(model, schedule).by_chain(), looped, atol=1e-4)
 
 

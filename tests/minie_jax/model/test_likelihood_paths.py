@@ -1,14 +1,12 @@
 """Short designs get the exact likelihood, and long ones an approximation with the same edges."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import minie_jax
 import omicnets
-from minie_jax.chains import driver
+from minie_jax.chains import stepping
 from minie_jax.chains.driver import run_chains
 from minie_jax.chains.schedule import Schedule
 from minie_jax.model import likelihood
@@ -27,7 +25,7 @@ def test_only_a_long_design_is_approximated_and_never_the_steps_added_to_it(pres
             np.random.default_rng(0).normal(size=(len(sheet), 2)), columns=[*"AB"]
         )
         run = plan(sheet.join(values), bulk=bulk, preset=preset, branches=False, quiet=True)
-        assert assemble(run.study).model.grid.exact == (conditions <= 8)
+        assert assemble(run.checked).model.grid.exact == (conditions <= 8)
         assert run.settings["likelihood"] == ("exact" if conditions <= 8 else "approximate")
 
 
@@ -73,6 +71,6 @@ def test_chains_through_the_kalman_filter_find_the_motif_in_a_long_course():
 def test_chains_through_paired_candidates_are_those_of_the_direct_way(model, monkeypatch):
     direct, paired = scores_of(model), []
     monkeypatch.setattr(likelihood, "worth_pairing", lambda *_: paired.append(1) or True)
-    monkeypatch.setattr(driver, "_blocks", lambda _: (1, 2))  # a program that is not yet compiled
+    monkeypatch.setattr(stepping, "_blocks", lambda _: (1, 2))  # a program that is not yet compiled
     np.testing.assert_allclose(scores_of(model), direct, atol=1e-4)
     assert paired

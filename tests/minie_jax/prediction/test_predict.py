@@ -119,7 +119,7 @@ def test_a_result_is_stored_in_an_anndata(result, motif):
 def test_an_inferred_prior_shares_out_the_odds_and_rules_nothing_out(motif):
     edges = {"source": ["G1", "G3"], "target": "G2", "score": [7.0, 0.0], "kind": "gene"}
     plain, favoured = (
-        plan(**motif.inputs(), prior=prior, quiet=True).study.candidates.probability
+        plan(**motif.inputs(), prior=prior, quiet=True).checked.candidates.probability
         for prior in (None, pd.DataFrame(edges))
     )
     ratio = (favoured / (1 - favoured))[1, [0, 2, 3]] / (plain / (1 - plain))[1, [0, 2, 3]]

@@ -157,7 +157,7 @@ def test_enzymes_are_kept_for_gamma_and_not_modelled(study, raw):
         raw.var_names
     )
     few, whole = (
-        assemble(plan(cells, genes=genes, **metabolism, branches=False, quiet=True).study)
+        assemble(plan(cells, genes=genes, **metabolism, branches=False, quiet=True).checked)
         for genes in (None, cells.var_names)
     )
     assert set(few.course.genes) == modelled

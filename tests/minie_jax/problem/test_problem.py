@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from minie_jax.model.likelihood import EMPTY
+from minie_jax.model.edges import EMPTY
+from minie_jax.model.hyperparameters import Hyperparameters
 from minie_jax.options import Options
 from minie_jax.problem.edge_prior import choose_candidates, read_knockouts
 from minie_jax.problem.expression import counts_molecules, group_means, zero_weights
@@ -19,7 +20,7 @@ def course_of(cells=None, pseudotime=None, **columns):
 
 
 def weighted_means(values):
-    weights = np.where(values == 0, zero_weights(values, GROUP)[GROUP], 1)
+    weights = np.where(values == 0, zero_weights(values, GROUP, Hyperparameters())[GROUP], 1)
     return group_means(values, GROUP, weights)[:, 0]
 
 

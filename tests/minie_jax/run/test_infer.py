@@ -230,6 +230,6 @@ def test_a_population_that_splits_is_followed_down_both_branches():
     np.testing.assert_allclose(sorted(ends), [-3, 3], atol=0.2)
     branch = result.pseudotime.groupby("time")["branch"].agg(set)
     assert (branch[0], branch[6]) == ({"1+2"}, {"1", "2"})
-    left_out = result.problem.layout.forks()
-    assert left_out.sum() == 2 * result.problem.layout.steps
-    assert not result.problem.model.counted[:, left_out].any()
+    left_out = result.problem.time_grid.forks()
+    assert left_out.sum() == 2 * result.problem.time_grid.steps
+    assert not result.problem.model.data.counted[:, left_out].any()

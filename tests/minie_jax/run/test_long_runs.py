@@ -19,12 +19,12 @@ from typer.testing import CliRunner
 
 import minie_jax
 import pgrn
-from minie_jax.chains.checkpoint import Checkpoint
 from minie_jax.cli import app
 from minie_jax.run import plan as planning
 from minie_jax.run import sampling as running
 from minie_jax.run.folder import RunFolder
 from minie_jax.run.infer import plan
+from minie_jax.run.storage import write_checkpoint
 from omicnets import InputError, Network
 
 FILES = "expression.csv --obs samples.csv --metabolites metabolites.csv --reactions reactions.tsv"
@@ -63,16 +63,16 @@ def resumed_from(folder):
 
 
 def test_a_full_disk_leaves_a_checkpoint_to_go_on_from(infer_motif, whole, tmp_path, monkeypatch):
-    steps, save = [], Checkpoint.save
+    steps = []
 
-    def save_until_full(checkpoint, path):
+    def save_until_full(path, checkpoint):
         steps.append(checkpoint.step)
         if len(steps) == 7:
             path.write_bytes(b"PK")
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        save(checkpoint, path)
+        write_checkpoint(path, checkpoint)
 
-    monkeypatch.setattr(Checkpoint, "save", save_until_full)
+    monkeypatch.setattr("minie_jax.run.folder.write_checkpoint", save_until_full)
     with pytest.raises(InputError, match=r"Make room\. The same command goes on"):
         infer_motif(out=tmp_path)
     with pytest.raises(InputError, match="has not finished"):
@@ -137,7 +137,7 @@ def test_an_edit_of_the_model_is_another_version(tmp_path):
     def version():
         return runpy.run_path(tmp_path / "minie_jax/run/versioning.py")["MODEL_VERSION"]
 
-    for name, is_same in [("run/report.py", True), ("model/priors.py", False)]:
+    for name, is_same in [("run/report.py", True), ("model/terms.py", False)]:
         with (tmp_path / "minie_jax" / name).open("a") as file:
             file.write("CHANGED = 1\n")
         assert (version() == planning.MODEL_VERSION) == is_same
@@ -152,7 +152,10 @@ def test_moves_that_differ_in_any_value_are_other_runs(motif):
 
     def planned(move):
         run = plan(**motif.inputs(), moves=[move], quiet=True)
-        return run.identity, run.moves  # by which a process finds its compiled program
+        return (
+            run.identity,
+            run.checked.extensions.moves,
+        )  # by which a process finds its compiled program
 
     for make in (closing_over, lambda by: partial(scaled, by=by * np.linspace(1, 2, 10))):
         one, again, other = (planned(make(by)) for by in (0.5, 0.5, 0.5 + 1e-9))

@@ -4,41 +4,23 @@ import sys
 
 import jax
 import numpy as np
-import pytest
 
 from omicnets.compute import programs
 
 
-@pytest.fixture
-def cache_folder(tmp_path):
-    jax.config.update("jax_compilation_cache_dir", str(tmp_path))
-    yield tmp_path
-    jax.config.update("jax_compilation_cache_dir", None)
-
-
-def test_a_program_is_traced_again_only_for_new_shapes_or_source(cache_folder, monkeypatch):
+def test_a_program_is_traced_again_only_for_new_shapes():
     traced = []
 
     def step(by, state):
         traced.append(state["x"].shape)
-        return {"x": state["x"] + by}, state["x"].sum()
+        return {"x": state["x"] + by}
 
-    def run(size, source):
-        monkeypatch.setattr(programs, "_source_digest", lambda _: source)
-        state = {"x": np.ones(size, dtype=np.float32)}
-        state, (total,) = programs.Stepper(step).compile((2.0,), state)(state)
-        return state["x"].tolist(), total
+    def run(size, by):
+        arguments = np.float32(by), {"x": np.ones(size, dtype=np.float32)}
+        return programs.program_for(step, *arguments, jax.devices())(*arguments)["x"].tolist()
 
-    assert run(2, "old") == run(2, "old") == run(2, "new") == ([3, 3], 2)
-    assert run(3, "new") == ([3, 3, 3], 3)
-    assert traced == [(2,), (2,), (3,)]
-    assert len(list(cache_folder.glob("traced-*"))) == 3
-    for damage in (b"", b"garbage", b"\0" * 5_000):
-        for file in cache_folder.glob("traced-*"):
-            file.write_bytes(file.read_bytes()[:200] * bool(damage) + damage)
-        traced.clear()
-        assert run(2, "old") == run(2, "old") == ([3, 3], 2)
-        assert traced == [(2,)]
+    assert [run(2, 2), run(2, 3), run(3, 2)] == [[3, 3], [4, 4], [3, 3, 3]]
+    assert traced == [(2,), (3,)]
 
 
 def test_a_command_mends_a_damaged_compiled_program(tmp_path):

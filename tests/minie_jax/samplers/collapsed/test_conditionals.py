@@ -10,38 +10,43 @@ import pytest
 from scipy import stats
 from scipy.special import softmax
 
-from minie_jax.model import priors
 from minie_jax.model.cofluctuation import standardised, z_scores
 from minie_jax.model.grid import Grid
-from minie_jax.model.measurement import NodeSums
+from minie_jax.model.hyperparameters import Hyperparameters
+from minie_jax.model.measurement import NodeSums, Placement, cell_statistics
+from minie_jax.model.parameters import Hierarchy, Named, shared_names
 from minie_jax.samplers.collapsed import population
 from minie_jax.samplers.collapsed.ages import (
-    Placement,
-    _draw_whitening,
     draw_nodes,
+    draw_whitening,
     node_log_weights,
+    wishart_needs,
 )
-from minie_jax.samplers.collapsed.cofluctuation import draw_evidence
-from minie_jax.samplers.collapsed.lag import redraw_lag
+from minie_jax.samplers.collapsed.cofluctuation import Cofluctuation
+from minie_jax.samplers.collapsed.hidden_causes import draw_log_odds
+from minie_jax.samplers.collapsed.lag import LAG_NEEDS, redraw_lag
 from minie_jax.samplers.collapsed.trajectory import (
     Trajectories,
     draw_trajectories,
     second_differences,
 )
-from minie_jax.samplers.random_walk import MetropolisState, walk
+from minie_jax.samplers.random_walk import MetropolisState, walk, walk_needs
+from omicnets.compute.variates import draw, needs, repeated
 
 pytestmark = pytest.mark.usefixtures("double_precision")
 
 WIDTHS = np.array([0.04, 0.04, 0.002])
+HYPER = Hyperparameters()
 
 
-def many(draw, count=4000):
-    return jax.jit(jax.vmap(draw))(jax.random.split(jax.random.key(0), count))
+def many(move, count=4000):
+    return jax.jit(jax.vmap(move))(jax.random.split(jax.random.key(0), count))
 
 
 def sums_of(values, node, nodes):
-    terms = np.hstack([np.ones_like(values), values, values**2, values])
-    return NodeSums.of(jnp.array(terms), jnp.array(node), nodes)
+    members = np.arange(nodes)[:, None] == node
+    statistics = cell_statistics(values, np.ones_like(values), values).reshape(len(node), -1)
+    return NodeSums.of(members.sum(axis=1), members @ statistics)
 
 
 def test_the_walk_tunes_itself_to_a_known_posterior_and_rejects_failures():
@@ -52,7 +57,7 @@ def test_the_walk_tunes_itself_to_a_known_posterior_and_rejects_failures():
 
     def run(key):
         walker = MetropolisState(jnp.ones(3), jnp.zeros(3), jnp.zeros(()))
-        for each, tuning in zip(jax.random.split(key), (0.1, 0.0), strict=True):
+        for each, tuning in zip(draw(key, [walk_needs(300, 3)] * 2), (0.1, 0.0), strict=True):
             free = jnp.tile(jnp.array([True, True, False]), (300, 1))
             walker, info = walk(each, walker, log_likelihood, prior, free=free, tuning=tuning)
         return walker.position, info
@@ -67,7 +72,7 @@ def test_the_walk_tunes_itself_to_a_known_posterior_and_rejects_failures():
 
 def test_trajectories_and_their_noise_follow_their_conditionals():
     grid = jax.tree.map(
-        jnp.asarray, Grid.of(np.array([0, 1, 2, 3, 0, 1, 2]) / 3, np.repeat([0, 1], [4, 3]))
+        jnp.asarray, Grid.of(np.array([0, 1, 2, 3, 0, 1, 2]) / 3, np.repeat([0, 1], [4, 3]), 1)
     )
     node = np.array([0, 0, 1, 3, 3, 3, 4, 5, 6])  # node 2 is empty
     values = np.random.default_rng(0).normal(size=(9, 1))
@@ -75,11 +80,11 @@ def test_trajectories_and_their_noise_follow_their_conditionals():
         sums_of(values, node, 7),
         Trajectories(jnp.zeros((1, 7)), jnp.full(1, 0.3), jnp.full(1, 0.2)),
     )
-    drawn, _ = many(lambda key: draw_trajectories(key, state, grid, sums, 1), 20_000)
+    drawn, _ = many(lambda key: draw_trajectories(key, state, grid, sums, HYPER, 1), 20_000)
 
     bends = np.diff(np.eye(7), 2, axis=0)[[0, 1, 4]]
     covariance = np.linalg.inv(bends.T @ bends / 0.2 + np.diag(np.bincount(node) / 0.3 + 0.25))
-    paths = np.asarray(drawn.values[:, 0])
+    paths = np.asarray(drawn.trajectory[:, 0])
     np.testing.assert_allclose(
         paths.mean(0), covariance @ np.bincount(node, values[:, 0]) / 0.3, atol=0.015
     )
@@ -92,7 +97,7 @@ def test_trajectories_and_their_noise_follow_their_conditionals():
 
 def test_a_line_is_free_and_a_jump_between_close_samples_costs_only_its_size():
     time = np.array([0, 0.4, 0.8, 0.801, 0.9, 1])
-    bends = second_differences(Grid.of(time, np.zeros(6)))
+    bends = second_differences(Grid.of(time, np.zeros(6), 1))
     np.testing.assert_allclose(bends @ time, 0, atol=1e-12)
     np.testing.assert_allclose(bends @ (time > 0.8005), [0, 1, -1, 0], atol=1e-12)
 
@@ -114,7 +119,11 @@ def drifting_cells():
         capture[:, None] + moves,
         np.tile(-(moves**2) / 2, (900, 1)),
     )
-    return Placement(*map(jnp.array, arrays), terms=None), capture, age
+    return (
+        Placement(*map(jnp.array, arrays), statistics=None, is_real=jnp.ones(900, bool)),
+        capture,
+        age,
+    )
 
 
 def test_a_cells_node_has_the_weight_of_its_gaussian_likelihood(drifting_cells):
@@ -129,7 +138,7 @@ def test_a_cells_node_has_the_weight_of_its_gaussian_likelihood(drifting_cells):
 
 def test_the_cells_noise_is_drawn_from_its_wishart_posterior(drifting_cells):
     residuals = drifting_cells[0].components[:12]
-    roots = many(lambda key: _draw_whitening(residuals, jax.random.normal(key, (12, 2))), 20_000)
+    roots = many(lambda key: draw_whitening(draw(key, wishart_needs(2)), residuals, 12), 20_000)
     precisions = np.asarray(roots @ roots.mT)
     exact = stats.wishart(12, np.linalg.inv(residuals.T @ residuals + 1e-3 * np.eye(2)))
     np.testing.assert_allclose(precisions.mean(axis=0), exact.mean(), rtol=0.03)
@@ -146,22 +155,38 @@ def test_ages_are_recovered_through_correlated_noise(drifting_cells):
     assert (node == age).mean() > 0.95
 
 
+HIERARCHY = Hierarchy.of(HYPER, {})
+SHARED_NEEDS = needs(normal=10), walk_needs(population.SHIFTS, 10)
+
+
+def move_shared(variates, shared, parameters, log_likelihood, log_step):
+    hierarchy, in_use = jax.tree.map(jnp.asarray, HIERARCHY), jnp.ones(parameters.shape, dtype=bool)
+    shared = Named(shared, shared_names(hierarchy.families))
+    parameters = Named(parameters, hierarchy.families)
+    shared = population.draw_means(variates[0].normal, hierarchy, shared, parameters, in_use)
+    moved, parameters, _ = population.shift_together(
+        variates[1],
+        hierarchy,
+        shared,
+        parameters,
+        log_likelihood,
+        now=log_likelihood(parameters, shared),
+        log_step=jnp.full(10, log_step),
+        tuning=0.0,
+    )
+    return moved.position, parameters.values
+
+
 def test_the_shared_moves_together_keep_the_prior_when_the_data_say_nothing():
-    prior, slots = priors.shared_prior(), 2
+    prior, family = HIERARCHY.shared, HIERARCHY.family_of(2)
+    scatter = HIERARCHY.scatter[family]
 
     def run(key):
-        keys = jax.random.split(key, 4)
-        shared = prior.sample(keys[0])
-        parameters = priors.target_prior(shared, slots).sample(keys[1], (3,))
-        shared = population.draw_means(keys[2], shared, parameters, jnp.ones((3, 8), dtype=bool))
-        walker = MetropolisState(shared, jnp.zeros(10), jnp.zeros(()))
-        walker, parameters, _ = population.shift_together(
-            keys[3], walker, parameters, lambda *_: jnp.zeros(()), 0.0
-        )
-        family = priors.target_prior(walker.position, slots)
-        return (walker.position - prior.loc) / prior.scale, (
-            parameters[0] - family.loc
-        ) / family.scale
+        of_shared, of_genes, own = draw(key, (needs(normal=10), needs(normal=(3, 8)), SHARED_NEEDS))
+        shared = prior.loc + prior.scale * of_shared.normal
+        parameters = shared[family] + scatter * of_genes.normal
+        shared, parameters = move_shared(own, shared, parameters, lambda *_: jnp.zeros(()), 0.0)
+        return (shared - prior.loc) / prior.scale, (parameters[0] - shared[family]) / scatter
 
     np.testing.assert_allclose(np.cov(np.hstack(many(run, 20_000)).T), np.eye(18), atol=0.04)
 
@@ -170,20 +195,16 @@ def test_the_shared_moves_together_find_a_known_posterior():
     """One gene's log decay is measured as 3, with a variance of 0.25."""
 
     def log_likelihood(parameters, _shared):
-        return -2 * (parameters[0, 0] - 3) ** 2
+        return -2 * (parameters["decay"][0] - 3) ** 2
 
-    def step(carry, keys):
-        shared, parameters = carry
-        shared = population.draw_means(keys[0], shared, parameters, jnp.ones((1, 7), dtype=bool))
-        walker = MetropolisState(shared, jnp.full(10, -0.5), log_likelihood(parameters, shared))
-        walker, parameters, _ = population.shift_together(
-            keys[1], walker, parameters, log_likelihood, 0.0
-        )
-        return (walker.position, parameters), None
+    def step(carry, variates):
+        return move_shared(variates, *carry, log_likelihood, -0.5), None
 
     def run(key):
-        start = priors.shared_prior().loc
-        return jax.lax.scan(step, (start, start[None, :7]), jax.random.split(key, (300, 2)))[0]
+        start = HIERARCHY.shared.loc
+        return jax.lax.scan(step, (start, start[None, :7]), draw(key, repeated(300, SHARED_NEEDS)))[
+            0
+        ]
 
     decay = many(run, 1500)[1][:, 0, 0]
     precision = 1 / (1 + 0.4**2) + 4
@@ -198,11 +219,11 @@ def test_the_lag_follows_the_genes_that_are_not_confounded():
         return -(((jnp.maximum(lag, 0) - jnp.array([0.08, 0.08, 0])) / WIDTHS) ** 2) / 2
 
     def run(key):
-        def step(carry, key):
-            return redraw_lag(key, *carry, log_likelihoods), None
+        def step(carry, variates):
+            return redraw_lag(variates, *carry, log_likelihoods, HYPER), None
 
         start = (jnp.zeros(()), log_likelihoods(0.0))
-        return jax.lax.scan(step, start, jax.random.split(key, 400))[0]
+        return jax.lax.scan(step, start, draw(key, repeated(400, LAG_NEEDS)))[0]
 
     lag, cached = many(run, 2000)
     np.testing.assert_allclose(cached, jax.vmap(log_likelihoods)(lag))
@@ -214,7 +235,8 @@ def test_the_lag_follows_the_genes_that_are_not_confounded():
 
 
 def test_the_share_of_genes_with_a_trend_is_beta():
-    log_odds = many(lambda key: population.draw_log_odds(key, jnp.arange(10) < 7))
+    present, is_real = jnp.arange(12)[:, None] % 10 < 7, jnp.arange(12) < 10
+    log_odds = many(lambda key: draw_log_odds(jax.random.uniform(key), present, is_real, 4.0))
     shares = jax.nn.sigmoid(log_odds)
     assert (shares.mean(), shares.std()) == pytest.approx(
         (8 / 15, stats.beta(8, 7).std()), abs=0.01
@@ -226,7 +248,7 @@ def test_z_scores_are_partial_correlations_within_nodes():
     node, noise = random.integers(0, 4, 5000), random.normal(size=(5000, 3))
     chain = noise @ np.array([[1, 0.5, -0.25], [0, 1, -0.5], [0, 0, 1]])  # 0 -> 1 -| 2
     values = chain + 5 * node[:, None]
-    scores = z_scores(values.T @ values, sums_of(values, node, 4))
+    scores = z_scores(values.T @ values, sums_of(values, node, 4), 3)
     precision = np.linalg.inv(np.cov(chain.T))
     partial = -precision / np.sqrt(np.outer(np.diag(precision), np.diag(precision)))
     np.testing.assert_allclose(scores, partial * np.sqrt(5000), atol=0.2)
@@ -237,9 +259,12 @@ def test_cofluctuation_matches_enumeration_of_its_strength_and_owners():
     parents = jnp.array([[1], [0], [0], [-1]])  # 0 and 1 activate each other, and 0 represses 2
     edges = (parents == jnp.arange(4)) * jnp.array([[1], [1], [-1], [0]])
     allowed = ~jnp.eye(4, dtype=bool)
-    evidence, votes = many(lambda key: draw_evidence(key, scores, edges, allowed, parents), 20_000)
+    kind = jax.tree.map(jnp.asarray, Cofluctuation.of(np.eye(4), HYPER))
+    given = scores, edges, allowed, parents, jnp.ones(4, dtype=bool)
+    evidence, votes = many(lambda key: kind.draw(jax.random.uniform(key, (4, 4)), *given), 20_000)
 
-    z = np.asarray(standardised(scores, (edges == 0) & (edges.T == 0) & allowed))
+    mean_log = 2 * stats.t(6).expect(np.log, lb=0)
+    z = np.asarray(standardised(scores, (edges == 0) & (edges.T == 0) & allowed, mean_log))
     z = np.sinh(np.arcsinh(z).round(1))[np.triu_indices(4, 1)]  # the pairs 01 and 02 come first
     mass, mean = 0, np.zeros(2)
     strengths = product(np.exp(np.linspace(0, 3.5, 15)), np.arange(8) * 0.06)

@@ -3,12 +3,11 @@ from itertools import product
 import jax
 import jax.numpy as jnp
 import numpy as np
-import numpyro.distributions as dist
 import pytest
 
-from minie_jax.model.likelihood import EMPTY, Wiring
+from minie_jax.model.edges import EMPTY, EdgePrior, Wiring
+from minie_jax.model.parameters import IndependentNormal
 from minie_jax.samplers.collapsed.custom import apply_moves, log_edge_prior
-from minie_jax.samplers.collapsed.topology import EdgePrior
 from minie_jax.samplers.random_walk import MetropolisState
 
 ODDS = np.array([[0.2, 0.0, 0.7], [0.5, 0.0, 0.1]])
@@ -39,6 +38,6 @@ def test_a_move_into_a_forbidden_edge_is_undone_and_the_likelihood_refreshed():
         MetropolisState(jnp.zeros(7), jnp.zeros(7), jnp.zeros(())),
         lambda wiring, _: 10.0 * wiring.parents[0],
         prior_of([EMPTY]),
-        dist.Normal(jnp.zeros(7), 1),
+        IndependentNormal(jnp.zeros(7), 1),
     )
     assert (wiring.parents[0], walker.log_likelihood) == (2, 20)

@@ -5,7 +5,6 @@ equations. Each of many chains then alternates the stage with fresh data. A righ
 the joint distribution as it was, so the chains must end up like new draws from the model.
 """
 
-from dataclasses import replace
 from itertools import product
 
 import jax
@@ -17,14 +16,19 @@ import pytest
 from numpyro.infer import MCMC, NUTS
 from scipy import stats
 
-from minie_jax.model import priors
+from minie_jax.model.edges import EdgePrior
 from minie_jax.model.grid import Grid
-from minie_jax.model.likelihood import Target, Wiring
+from minie_jax.model.hyperparameters import Hyperparameters
+from minie_jax.model.measurement import Measurements, NodeSums, Target
 from minie_jax.model.model import Model
+from minie_jax.model.padding import bucketed
+from minie_jax.model.parameters import Hierarchy
 from minie_jax.model.regulators import Regulators
 from minie_jax.samplers import random_walk
-from minie_jax.samplers.collapsed import iteration, population, topology
-from minie_jax.samplers.collapsed.trajectory import Trajectories
+from minie_jax.samplers.collapsed import network, population, topology
+from minie_jax.samplers.collapsed.hidden_causes import Trend
+from minie_jax.samplers.collapsed.trajectory import Measured
+from minie_jax.samplers.stages import Iteration
 
 pytestmark = pytest.mark.usefixtures("double_precision")
 
@@ -108,35 +112,43 @@ def draw_from_the_prior(random):
     }
 
 
-def compile_stage(monkeypatch, pinned=-1):
+def compile_stage(pinned=-1):
     """Give a function from keys, states and data, each with a row for each chain, to new states."""
     # Tempering, and the genes that have no say on the lag, depart from Bayes's rule on purpose.
-    monkeypatch.setattr(priors, "CONFOUNDED_SHARE", 0.0)
-    monkeypatch.setattr(priors, "LIKELIHOOD_POWER", 1.0)
-    monkeypatch.setattr(topology, "LIKELIHOOD_POWER", 1.0)
-    monkeypatch.setattr("minie_jax.samplers.collapsed.stimulus.LIKELIHOOD_POWER", 1.0)
-    monkeypatch.setattr(iteration, "draw_trajectories", lambda _, held, *__: (held, 0))
-    monkeypatch.setattr(iteration, "targets_of", lambda _, target, __: target)
+    hyper = Hyperparameters(likelihood_power=1.0, confounded_share=0.0)
     off = np.zeros((GENES, len(TIME)), dtype=bool)
-    regulators = Regulators(np.arange(2), off, np.zeros(2), np.zeros((1, 2)), TIME[None])
-    log_odds = np.log(np.c_[ODDS, np.ones(GENES)] / 2)[:, None].repeat(2, axis=1)
-    prior = topology.EdgePrior(log_odds, np.broadcast_to(pinned, (GENES, SLOTS)))
-    counted = np.ones((GENES, len(START)), dtype=bool)
-    model = Model(Grid.of(TIME, SERIES), regulators, prior, counted, None, None, None, True)
-    model = jax.tree.map(jnp.asarray, model)
+    log_odds = np.log(np.c_[ODDS / 2, np.ones(GENES)])[:, None].repeat(2, axis=1)
+    model = Model(
+        grid=Grid.of(TIME, SERIES, hyper.model_error_duration),
+        data=Measurements(
+            NodeSums(*[COURSES] * 5), np.ones((GENES, len(START)), dtype=bool), bulk=True
+        ),
+        placement=None,
+        regulators=Regulators(np.arange(3), off, np.zeros(2), np.zeros((1, 2)), TIME[None]),
+        edge_prior=EdgePrior(log_odds, np.broadcast_to(pinned, (GENES, SLOTS))),
+        evidence=(Trend(),),
+        is_real=np.ones(GENES, dtype=bool),
+        hyper=hyper,
+        hierarchy=Hierarchy.of(hyper, {}),
+    )
+    model = jax.tree.map(jnp.asarray, bucketed(model))
+    genes = len(model.is_real)
+    steps = {"parameter_steps": jnp.full((genes, 8), -0.5), "shared_steps": jnp.full(10, -0.5)}
+    # The padded genes hold what would upset the real ones, if they were counted.
+    padding = {"parents": -1, "signs": 1, "stimulated": True, "log_parameters": 1.0}
+
+    def padded(array, fill):
+        return jnp.pad(array, ((0, genes - GENES), (0, 0)), constant_values=fill)
 
     def step(key, state, data):
-        target = Target(data, VARIANCE + 0 * data, 1 + 0 * data, 0 * data, model.counted)
-        parameters, shared = (
-            random_walk.MetropolisState(at, jnp.full(at.shape, -0.5), 0 * at[..., 0])
-            for at in (state["log_parameters"], state["shared"])
+        state, data = (
+            state | {n: padded(state[n], fill) for n, fill in padding.items()},
+            padded(data, 1),
         )
-        wiring = Wiring(state["parents"], state["signs"], state["stimulated"])
-        held = Trajectories(jnp.asarray(COURSES), None, None)
-        before = iteration.State(None, held, wiring, parameters, shared)
-        after, _ = iteration.iterate(key, before, replace(model, sums=target), 0.0, GENES)
-        moved = {"log_parameters": after.parameters.position, "shared": after.shared.position}
-        return vars(after.wiring) | moved
+        targets = Target(data, VARIANCE + 0 * data, 1 + 0 * data, 0 * data, model.data.counted)
+        handed = Measured(padded(COURSES, 1), targets, None, 0)
+        after, _ = network.step(model, state | steps, Iteration(key, handed, 0.0, genes))
+        return {name: after[name][:GENES] for name in padding} | {"shared": after["shared"]}
 
     return jax.jit(jax.vmap(step))
 
@@ -171,15 +183,8 @@ def compare_with_the_model(step):
     return p_values.min() * len(p_values), moved
 
 
-@pytest.fixture(autouse=True)
-def traced_afresh():
-    jax.clear_caches()
-    yield
-    jax.clear_caches()
-
-
-def test_the_stage_keeps_the_joint_distribution(monkeypatch):
-    p_value, moved = compare_with_the_model(compile_stage(monkeypatch))
+def test_the_stage_keeps_the_joint_distribution():
+    p_value, moved = compare_with_the_model(compile_stage())
     assert min(moved.values()) > 0.15
     assert p_value > 0.01
 
@@ -205,11 +210,11 @@ def favouring_parents(slot_prior):
 @pytest.mark.slow
 def test_a_planted_error_is_caught(monkeypatch, module, name, planted):
     monkeypatch.setattr(module, name, planted(getattr(module, name)))
-    assert compare_with_the_model(compile_stage(monkeypatch))[0] < 1e-4
+    assert compare_with_the_model(compile_stage())[0] < 1e-4
 
 
 @pytest.mark.slow
-def test_the_continuous_parameters_match_nuts(monkeypatch):
+def test_the_continuous_parameters_match_nuts():
     """With the parents pinned, NUTS sums over the signs and the stimuli."""
     random, pinned = np.random.default_rng(1), np.array([[1, 2], [0, 1]])
     state = draw_from_the_prior(random) | {"parents": np.tile(pinned, (CHAINS, 1, 1))}
@@ -235,7 +240,7 @@ def test_the_continuous_parameters_match_nuts(monkeypatch):
 
     nuts = MCMC(NUTS(posterior), num_warmup=400, num_samples=2_000, progress_bar=False)
     nuts.run(jax.random.key(0))
-    step, state = compile_stage(monkeypatch, pinned), jax.tree.map(lambda x: x[:600], state)
+    step, state = compile_stage(pinned), jax.tree.map(lambda x: x[:600], state)
     for keys in jax.random.split(jax.random.key(0), (150, 600)):
         state = step(keys, state, np.tile(data, (600, 1, 1)))
     expected = nuts.get_samples()

@@ -3,22 +3,23 @@ from itertools import combinations, product
 import jax
 import jax.numpy as jnp
 import numpy as np
-import numpyro.distributions as dist
 import pytest
 
-from minie_jax.model.likelihood import EMPTY
+from minie_jax.model.edges import EMPTY, EdgePrior
+from minie_jax.model.parameters import IndependentNormal
 from minie_jax.samplers.collapsed.stimulus import redraw_stimuli
-from minie_jax.samplers.collapsed.topology import EdgePrior, redraw_slot
+from minie_jax.samplers.collapsed.topology import SLOT_NEEDS, redraw_slot
+from omicnets.compute.variates import draw, repeated
 
 RATES = [12.0, 0.3, 1e-3, 1.0, 0.01, 1.0]
-RELEVANCE = dist.Normal(0.25, 0.75)
+RELEVANCE = IndependentNormal(0.25, 0.75)
 BY_SIGN = [0.3, 0.7]  # the prior's shares for activation and repression
 CHAINS, SWEEPS, WARMUP = 40, 320, 20
 
 
 def sample(small_target, odds, pinned):
     """Give the averaged conditional probabilities, the share of draws with each edge, and more."""
-    grid, inputs, target = small_target.arrays()
+    inputs, target = small_target.arrays()
     with np.errstate(divide="ignore"):
         prior = EdgePrior(jnp.array(np.log(np.outer(BY_SIGN, odds))), jnp.array(pinned))
 
@@ -26,7 +27,6 @@ def sample(small_target, odds, pinned):
         *state, info = redraw_slot(
             *step,
             *state,
-            grid=grid,
             inputs=inputs,
             target=target,
             edge_prior=prior,
@@ -36,8 +36,8 @@ def sample(small_target, odds, pinned):
 
     def chain(key):
         slots = jnp.tile(jnp.arange(len(pinned)), SWEEPS)
-        start = (small_target.wiring(pinned), jnp.log(jnp.array(RATES + [1.0] * len(pinned))))
-        return jax.lax.scan(move, start, (jax.random.split(key, len(slots)), slots))[1]
+        start = (small_target.wiring(pinned), small_target.parameters(RATES + [1.0] * len(pinned)))
+        return jax.lax.scan(move, start, (draw(key, repeated(len(slots), SLOT_NEEDS)), slots))[1]
 
     info, present = jax.jit(jax.vmap(chain))(jax.random.split(jax.random.key(0), CHAINS))
     kept = np.s_[:, WARMUP * len(pinned) :]
@@ -99,16 +99,15 @@ def test_failed_factors_are_counted_rejections(small_target):
 
 def test_stimuli_match_exact_enumeration(small_target):
     small_target.mean[1:4] += 0.3
-    grid, inputs, target = small_target.arrays()
-    parameters, log_odds = jnp.log(jnp.array([*RATES, 1.0])), -0.3
+    inputs, target = small_target.arrays()
+    parameters, log_odds = small_target.parameters([*RATES, 1.0]), -0.3
 
-    def move(wiring, key):
-        data = {"grid": grid, "inputs": inputs, "target": target}
-        wiring = redraw_stimuli(key, wiring, parameters, log_odds=log_odds, **data)
+    def move(wiring, uniform):
+        wiring = redraw_stimuli(uniform, inputs, target, wiring, parameters, log_odds)
         return wiring, wiring.stimulated @ jnp.array([2, 1])
 
-    keys = jax.random.split(jax.random.key(0), 20_000)
-    drawn = jax.lax.scan(move, small_target.wiring([0]), keys)[1]
+    uniforms = np.random.default_rng(0).random((20_000, 2))
+    drawn = jax.lax.scan(move, small_target.wiring([0]), uniforms)[1]
     exact = np.exp(
         [
             small_target.by_the_equations({0: (1, 1.0)}, RATES, stimulated=on) + log_odds * sum(on)

@@ -14,14 +14,16 @@ import pytest
 from scipy import stats
 from scipy.special import softmax
 
+from minie_jax.model.edges import EdgePrior
 from minie_jax.model.grid import Grid
+from minie_jax.model.hyperparameters import Hyperparameters
+from minie_jax.model.measurement import Measurements, Placement
 from minie_jax.model.model import Model
+from minie_jax.model.parameters import Named
 from minie_jax.model.regulators import Regulators
-from minie_jax.samplers.collapsed.ages import Placement
-from minie_jax.samplers.collapsed.topology import EdgePrior
 from minie_jax.samplers.paper import crank_nicolson, flip_swap
 from minie_jax.samplers.paper import iteration as joint
-from minie_jax.samplers.random_walk import MetropolisState
+from minie_jax.samplers.stages import Iteration
 
 pytestmark = pytest.mark.usefixtures("double_precision")
 
@@ -68,37 +70,40 @@ def draw_from_the_model(random):
 
 
 def run_chains(parents, log_parameters, paths, nodes, _cells):
-    grid = Grid.of(TIME, SERIES)
+    grid = Grid.of(TIME, SERIES, 1)
     others = np.array([GAMMA, [0, 0]]), np.array([OFFSET, TIME])
-    regulators = Regulators(np.arange(2), np.zeros((2, 7), bool), np.full(2, ZERO), *others)
+    regulators = Regulators(np.arange(4), np.zeros((2, 7), bool), np.full(2, ZERO), *others)
     log_odds = np.log(np.c_[ODDS, np.ones(GENES)] / 2)[:, None].repeat(2, axis=1)
     prior = EdgePrior(log_odds, np.full((GENES, SLOTS), -1))
-    cells = Placement(None, None, None, None, CHOICES, AGE_PRIOR, None)
-    model = Model(grid, regulators, prior, np.ones((GENES, 5), bool), None, cells, None, False)
+    cells = Placement(None, TIME, None, None, CHOICES, AGE_PRIOR, None, np.ones(3, bool))
+    data = Measurements(None, np.ones((GENES, 5), bool), False)
+    model = Model(grid, data, cells, regulators, prior, (), None, Hyperparameters(), None)
     model = jax.tree.map(jnp.asarray, model)
 
     def step(state, keys):
-        noise = jnp.exp(state.parameters.position[:, 4] / 2)
-        values = state.paths.position.T[state.node] + noise * jax.random.normal(keys[0], (3, GENES))
-        terms = jnp.hstack([jnp.ones_like(values), values, values**2, values])
-        measured = replace(model, placement=replace(model.placement, terms=terms))
-        state, tally = joint.iterate(keys[1], state, measured, 0.0, GENES)
+        noise = jnp.exp(state["log_parameters"][:, 4] / 2) * jax.random.normal(keys[0], (3, GENES))
+        values = state["trajectory"].T[state["node"]] + noise
+        statistics = jnp.stack([jnp.ones_like(values), values, values**2, values], axis=1)
+        measured = replace(model, placement=replace(model.placement, statistics=statistics))
+        state, tally = joint.step(measured, state, Iteration(keys[1], None, 0.0, GENES))
         return state, (tally.acceptance, values.T)
 
     def chain(key, parents, log_parameters, paths, node):
         levels = model.regulators.at_nodes(paths)
         density = jax.vmap(lambda *each: joint.path_log_density(model.grid, levels, *each)[0])(
-            joint.PathTarget(paths, model.regulators.off_level, model.counted),
+            joint.PathTarget(paths, model.regulators.off_level, model.data.counted),
             parents,
-            log_parameters,
+            Named(log_parameters, joint.PARAMETERS),
         )
-        parameters = MetropolisState(log_parameters, jnp.full(log_parameters.shape, -0.3), density)
-        state = joint.State(node, MetropolisState(paths, -2.5, density.sum()), parents, parameters)
+        drawn = {"parents": parents, "log_parameters": log_parameters}
+        drawn |= {"trajectory": paths, "node": node}
+        steps = {"trajectory_step": -2.5, "parameter_steps": jnp.full(log_parameters.shape, -0.3)}
         state, (acceptance, cells) = jax.lax.scan(
-            step, state, jax.random.split(key, (ITERATIONS, 2))
+            step,
+            drawn | steps | {"log_density": density.sum()},
+            jax.random.split(key, (ITERATIONS, 2)),
         )
-        ended = state.parents, state.parameters.position, state.paths.position, state.node
-        return (*ended, cells[-1]), acceptance
+        return (*(state[name] for name in drawn), cells[-1]), acceptance
 
     keys = jax.random.split(jax.random.key(0), CHAINS)
     return jax.jit(jax.vmap(chain))(keys, parents, log_parameters, paths, nodes)
