@@ -14,6 +14,7 @@ from minie_jax.model.gaussian import whiten
 from minie_jax.model.measurement import NodeSums
 from omicnets.compute.batching import one_matrix_at_a_time
 
+STATES = ("absent", "forbidden", "with the score's sign", "against it")  # of an edge
 _SIZE_STEP = 0.1
 SIZES = np.sinh(_SIZE_STEP * np.arange(64))
 # A uniform prior on this grid. At a width of 1, only the scores' signs count.
@@ -69,6 +70,22 @@ def log_densities(tail: float) -> tuple[np.ndarray, np.ndarray]:
     return wide, narrow + np.log(1 - share + share * np.exp(wide - narrow))
 
 
-def log_agreement(scores: jax.Array, signs: jax.Array, same_sign: float) -> jax.Array:
-    """Give the log Bayes factor from a score's sign, which is usually that of its edge."""
-    return jnp.where(scores * signs > 0, jnp.log(2 * same_sign), jnp.log(2 - 2 * same_sign))
+def edge_states(scores: jax.Array, edges: jax.Array, allowed: jax.Array) -> jax.Array:
+    """Give each edge's place in `STATES`. `edges` holds signs."""
+    return jnp.where(edges == 0, 1 - allowed, 2 + (scores * edges <= 0))
+
+
+def log_factors(gain: np.ndarray, same_sign: float) -> np.ndarray:
+    """Give an owner's log Bayes factor in each state, on a new last axis, from its size's gain."""
+    present = gain[..., None] + np.log([2 * same_sign, 2 - 2 * same_sign])
+    return np.concatenate([np.zeros_like(present), present], axis=-1)
+
+
+def pair_log_densities(unlinked: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Sum the owner out. Give a pair's log density by strength, size and its edges' two states."""
+    may_own = np.array(STATES) != "forbidden"
+    shares = may_own[:, None] / np.maximum(1.0 * may_own[:, None] + may_own, 1)
+    shares[~may_own, ~may_own] = 0.5  # with no owner, the factor is 1 either way
+    ratios = np.exp(factors)
+    mean = shares * ratios[..., None] + shares.T * ratios[..., None, :]
+    return unlinked[..., None, None] + np.log(mean)

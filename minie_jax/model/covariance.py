@@ -75,6 +75,7 @@ def exactly(grid: Grid, u: Increments, *vectors: jax.Array) -> Whitened:
 
     # One array in place of many halves the time of the loop that fills the covariance.
     rows = jnp.vstack([*(row for kind in loadings for row in kind), u.parents])
+    rows = jax.lax.optimization_barrier(rows)  # or a GPU computes them afresh for each entry
     columns, log_determinant = factored(rows, [term.correlation for term in u.markov], vectors)
     return Whitened(columns, jnp.ones(len(alone)), log_determinant)
 

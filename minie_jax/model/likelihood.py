@@ -72,6 +72,8 @@ def mean_regulation(x: jax.Array, wiring: Wiring, hyper: Hyperparameters) -> jax
 
 def increments(inputs: Inputs, target: Target, wiring: Wiring, log_parameters: Named) -> Increments:
     """Build u, less its mean, and the terms of its covariance."""
+    # With no move fused into them, the kernels of one call serve the next too.
+    wiring, log_parameters = jax.lax.optimization_barrier((wiring, log_parameters))
     grid, hyper, parameters = inputs.grid, inputs.hyper, log_parameters.exp()
     decay, length = parameters["decay"], grid.length * target.counted
     production = rate_unit(decay, hyper) * length

@@ -9,13 +9,19 @@ import jax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec, SingleDeviceSharding
 
 _CPU_OPTIONS = {
-    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",  # the workers are using the other cores
+    # The workers are using the other cores. The next three only make more kernels to compile.
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner,while-loop-invariant-code-motion,"
+    "tree_reduction_rewriter,reduce-window-rewriter",
     "xla_backend_optimization_level": 1,  # compiles in two thirds of the time, and runs as fast
 }
 if jax.__version_info__ < (0, 11):  # a later XLA has no choice
     _CPU_OPTIONS["xla_cpu_use_fusion_emitters"] = False  # saves a third more
-# Autotuning takes longer than it saves.
-_GPU_OPTIONS = {"xla_gpu_autotune_level": 0, "xla_gpu_enable_triton_gemm": False}
+# On small matrices, autotuning and Triton's kernels take longer to compile than they save.
+_GPU_OPTIONS = {
+    "xla_gpu_autotune_level": 0,
+    "xla_gpu_enable_triton_gemm": False,
+    "xla_disable_hlo_passes": "triton-softmax-rewriter",
+}
 _PROGRAMS_KEPT = 64
 
 

@@ -1,7 +1,7 @@
 """Random numbers that are drawn all at once, and then dealt out to the moves that need them.
 
-XLA writes the generator and the normal quantile function out afresh at each draw, and compiles
-every copy. So a move states its needs, and a whole program makes one draw.
+XLA writes the generator out afresh at each draw, and compiles every copy.
+ So a move states its needs, and a whole program makes one draw.
 """
 
 import math
@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.scipy.special import ndtri
 
 Shape = int | tuple[int, ...]
 
@@ -44,10 +43,11 @@ def draw(key: jax.Array, needed: Any) -> Any:
     moves, structure = jax.tree.flatten(needed, is_leaf=lambda node: isinstance(node, Variates))
     by_kind = list(zip(*moves, strict=True))
     sizes = [[0 if s is None else math.prod(s.shape) for s in kind] for kind in by_kind]
-    pool = jax.random.uniform(key, (sum(map(sum, sizes)),), minval=1e-300)
-    # Without the barriers, XLA spends minutes on pricing these as parts of all that uses them.
-    uniform, for_normal = jnp.split(jax.lax.optimization_barrier(pool), [sum(sizes[0])])
-    pools = uniform, jax.lax.optimization_barrier(ndtri(for_normal))
+    uniforms, normals = map(sum, sizes)
+    pool = jax.random.uniform(key, (uniforms + normals + normals % 2,), minval=1e-300)
+    # Without the barriers, XLA would price these as parts of all that uses them.
+    uniform, rest = jnp.split(jax.lax.optimization_barrier(pool), [uniforms])
+    pools = uniform, jax.lax.optimization_barrier(_box_muller(rest))[:normals]
     dealt = [
         [
             None if shape is None else part.reshape(shape.shape)
@@ -56,6 +56,18 @@ def draw(key: jax.Array, needed: Any) -> Any:
         for kind, counts, own in zip(by_kind, sizes, pools, strict=True)
     ]
     return jax.tree.unflatten(structure, map(Variates, *dealt))
+
+
+def _box_muller(uniform: jax.Array) -> jax.Array:
+    """Turn pairs of uniform numbers into normal ones, in a fortieth of `ndtri`'s operations."""
+    for_radius, for_angle = uniform.reshape(2, -1)
+    angles = 2 * np.pi * (for_angle + np.array([[0], [0.25]]))
+    return (jnp.sqrt(-2 * jnp.log(for_radius)) * jnp.cos(angles)).ravel()
+
+
+def pick_by_logs(log_weights: jax.Array, uniform: jax.Array) -> jax.Array:
+    """Draw a position on the last axis by Gumbel's trick, from a uniform number for each."""
+    return jnp.argmax(log_weights - jnp.log(-jnp.log(uniform)), axis=-1)
 
 
 def pick(weights: jax.Array, uniform: jax.Array) -> jax.Array:

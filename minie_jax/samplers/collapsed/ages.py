@@ -13,7 +13,7 @@ from minie_jax.model.gaussian import cholesky
 from minie_jax.model.measurement import NodeSums, Placement
 from minie_jax.samplers.stages import Iteration, Stage, State
 from omicnets.compute.batching import one_matrix_at_a_time
-from omicnets.compute.variates import Variates, draw, gamma, gamma_needs, needs, pick
+from omicnets.compute.variates import Variates, draw, gamma, gamma_needs, needs, pick_by_logs
 
 _JITTER = 1e-3
 
@@ -30,12 +30,12 @@ AGES = Stage("ages", ("node",), lambda model: model.placement, step)
 def draw_nodes(key: jax.Array, node: jax.Array, cells: Placement) -> jax.Array:
     """Draw the noise covariance given the cells' nodes, then the curve, and then new nodes."""
     knots, components = cells.curve_root.shape[1], cells.components.shape[1]
-    own = needs(uniform=len(node), normal=(knots, components))
+    own = needs(uniform=cells.choices.shape, normal=(knots, components))
     (uniform, normal), for_wishart = draw(key, (own, wishart_needs(components)))
     residuals = cells.is_real[:, None] * (cells.components - cells.curve[node])
     whitening = draw_whitening(for_wishart, residuals, cells.is_real.sum())
     curve = cells.curve @ whitening + cells.curve_root @ (normal * cells.curve.any(axis=0))
-    choice = pick(jax.nn.softmax(node_log_weights(cells, whitening, curve)), uniform)
+    choice = pick_by_logs(node_log_weights(cells, whitening, curve), uniform)
     drawn = jnp.take_along_axis(cells.choices, choice[:, None], axis=1)[:, 0]
     return jnp.where(jnp.isfinite(curve).all(), drawn, node)
 

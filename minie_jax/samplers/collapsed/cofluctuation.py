@@ -8,97 +8,86 @@ import jax.numpy as jnp
 import numpy as np
 
 from minie_jax.model.cofluctuation import (
-    SIZES,
-    log_agreement,
+    STATES,
+    edge_states,
     log_densities,
+    log_factors,
     mean_log_score,
+    pair_log_densities,
     size_classes,
     standardised,
     z_scores,
 )
-from minie_jax.model.edges import EMPTY, SIGNS, CurrentNetwork, Weighed
+from minie_jax.model.edges import SIGNS, CurrentNetwork, Weighed
 from minie_jax.model.hyperparameters import Hyperparameters
 from omicnets.compute.buckets import padded
-from omicnets.compute.variates import Variates, needs, pick
+from omicnets.compute.variates import Variates, needs, pick_by_logs
 
 
 class Cofluctuation(eqx.Module):
     """The evidence from partial correlations between genes, among cells of one age."""
 
     products: jax.Array  # (gene, gene): see `z_scores`
-    gain: jax.Array  # (strength, size): the log Bayes factor for the owner
-    unlinked: jax.Array  # (strength, size): the log density without it
+    factors: jax.Array  # (strength, size, state): see `log_factors`
+    of_pairs: jax.Array  # (strength, size · state · state): see `pair_log_densities`
+    gain: jax.Array  # (strength, size): the owner's log Bayes factor from the size alone
     mean_log_score: jax.Array
-    same_sign: float
 
     @classmethod
     def of(cls, filled: np.ndarray, hyper: Hyperparameters) -> "Cofluctuation":
         """Take the cells, with their gaps and dropouts filled in."""
-        tail, same_sign = hyper.cofluctuation_tail, hyper.cofluctuation_same_sign
-        linked, unlinked = log_densities(tail)
-        return cls(filled.T @ filled, linked - unlinked, unlinked, mean_log_score(tail), same_sign)  # type: ignore[arg-type]
+        linked, unlinked = log_densities(hyper.cofluctuation_tail)
+        factors = log_factors(linked - unlinked, hyper.cofluctuation_same_sign)
+        of_pairs = pair_log_densities(unlinked, factors).reshape(len(factors), -1)
+        expected = mean_log_score(hyper.cofluctuation_tail)
+        return cls(filled.T @ filled, factors, of_pairs, linked - unlinked, expected)  # type: ignore[arg-type]
 
     def padded(self, genes: int) -> "Cofluctuation":
         """Add genes that never vary."""
         return replace(self, products=padded(self.products, genes, genes))  # type: ignore[arg-type]
 
-    def needs(self, genes: int) -> Variates:
-        """State a number for each pair of genes. One on the diagonal serves the strength."""
-        return needs(uniform=(genes, genes))
+    def needs(self, genes: int) -> tuple[Variates, Variates]:
+        """State a number for each strength, and for each pair of genes."""
+        return needs(uniform=len(self.gain)), needs(uniform=(genes, genes))
 
-    def weigh(self, variates: Variates, network: CurrentNetwork) -> Weighed:
+    def weigh(self, variates: tuple[Variates, Variates], network: CurrentNetwork) -> Weighed:
         """Go from sources to genes, draw, and go back."""
-        parents, signs = network.wiring.parents, network.wiring.signs
-        rows, is_gene = network.regulators.rows, network.regulators.is_gene
-        genes = jnp.arange(len(parents))
-        parent_genes = jnp.where((parents != EMPTY) & is_gene[parents], rows[parents], EMPTY)
-        edges = ((parent_genes[:, :, None] == genes) * signs[:, :, None]).sum(axis=1)
-        is_source = rows == genes[:, None]
-        allowed = network.allowed[:, is_source.argmax(axis=1)] & is_source.any(axis=1)
+        wiring, rows, is_gene = network.wiring, network.regulators.rows, network.regulators.is_gene
+        is_source = rows == jnp.arange(len(wiring.parents))[:, None]
+        source = jnp.where(is_source.any(axis=1), is_source.argmax(axis=1), len(rows))
+        edges = ((wiring.parents[:, :, None] == source) * wiring.signs[:, :, None]).sum(axis=1)
+        allowed = network.allowed.at[:, source].get(mode="fill", fill_value=False)
         scores = z_scores(self.products, network.sums, network.is_real.sum())
-        drawn = self.draw(variates.uniform, scores, edges, allowed, parent_genes, network.is_real)
+        drawn = self.draw(variates, scores, edges, allowed, network.is_real)
         return Weighed(*(jnp.where(is_gene, part[..., rows], 0) for part in drawn))
 
     def draw(
         self,
-        uniform: jax.Array,
+        variates: tuple[Variates, Variates],
         scores: jax.Array,
         edges: jax.Array,
         allowed: jax.Array,
-        parent_genes: jax.Array,
         is_real: jax.Array,
     ) -> tuple[jax.Array, jax.Array]:
         """Draw the strength and then the owners. Give log Bayes factors by sign, and votes.
 
-        `scores`, `allowed` and `edges`, which holds signs, are targets by genes. `parent_genes`
-        holds the same edges as each target's slots, negative where a slot has no gene. Given the
-        owners, no target depends on another's parents, so all can move at once.
+        `scores`, `allowed` and `edges`, which holds signs, are targets by genes. Given the owners,
+        no target depends on another's parents, so all can move at once.
         """
-        genes = jnp.arange(len(scores))
+        (for_strength, _), (for_owners, _), genes = *variates, jnp.arange(len(scores))
         is_pair = (genes[:, None] < genes) & is_real  # the padding comes last
         unlinked = (edges == 0) & (edges.T == 0) & (is_pair | is_pair.T)
         scores = standardised(scores, unlinked, self.mean_log_score)
-        size = size_classes(scores)
+        size, state = size_classes(scores), edge_states(scores, edges, allowed)
+        kind = (size * len(STATES) + state) * len(STATES) + state.T
+        counts = jnp.zeros(self.of_pairs.shape[1], dtype="int32").at[kind].add(is_pair)
+        strength = pick_by_logs(self.of_pairs @ counts.astype(float), for_strength)
 
-        def agreement(scores: jax.Array, signs: jax.Array) -> jax.Array:
-            return log_agreement(scores, signs, self.same_sign)
-
-        # With the owners summed out, a pair's factor is the mean of those of its allowed edges.
-        pairs = (genes[:, None], parent_genes)
-        forth, back = (
-            jnp.where(signs != 0, self.gain[:, size[pairs]] + agreement(scores[pairs], signs), 0)
-            for signs in (edges[pairs], edges.T[pairs])
-        )
-        of_pair = jnp.where(allowed.T[pairs], jnp.logaddexp(forth, back) - jnp.log(2), forth)
-        part = (parent_genes >= 0) / jnp.where(edges.T[pairs] != 0, 2, 1)
-        counts = jnp.zeros(len(SIZES), dtype=int).at[size].add(is_pair)
-        log_posterior = self.unlinked @ counts + (part * of_pair).sum(axis=(1, 2))
-        gain = self.gain[pick(jax.nn.softmax(log_posterior), uniform[0, 0])][size]
-
-        present = jnp.where(edges != 0, gain + agreement(scores, edges), 0)
-        upper = jnp.triu(jnp.log(uniform / (1 - uniform)), 1)
+        present = self.factors[strength, size, state]
+        upper = jnp.triu(jnp.log(for_owners / (1 - for_owners)), 1)
         owns = (present - present.T + upper - upper.T > 0) | ~allowed.T
-        evidence = gain[:, None] + agreement(scores[:, None], jnp.asarray(SIGNS)[:, None])
+        if_added = edge_states(scores[:, None], jnp.asarray(SIGNS)[:, None], jnp.array(True))
+        evidence = self.factors[strength, size[:, None], if_added]
         # A score's sign counts as far as the edge is needed to explain the score.
-        votes = -jnp.sign(scores) * jnp.expm1(-jnp.maximum(gain, 0))
+        votes = -jnp.sign(scores) * jnp.expm1(-jnp.maximum(self.gain[strength, size], 0))
         return jnp.where(owns[:, None], evidence, 0), owns * votes

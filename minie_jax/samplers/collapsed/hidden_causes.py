@@ -6,10 +6,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from minie_jax.model.edges import EMPTY, CurrentNetwork, Weighed
-from omicnets.compute.variates import Variates, needs, pick
+from omicnets.compute.variates import Variates, needs, pick_by_logs
 
 _SHARES = (np.arange(200) + 0.5) / 200  # a grid compiles far faster than a beta sampler
 _LOG_ODDS = np.log(_SHARES / (1 - _SHARES))
+ODDS_NEEDS = needs(uniform=len(_SHARES))
 
 
 def draw_log_odds(
@@ -18,7 +19,7 @@ def draw_log_odds(
     """Draw the prior log odds of a hidden cause, given where it is present, by gene and series."""
     count, chances = (present & is_real[:, None]).sum(), is_real.sum() * present.shape[1]
     log_posterior = count * _LOG_ODDS + (chances + rarity - 1) * np.log1p(-_SHARES)
-    return jnp.asarray(_LOG_ODDS)[pick(jax.nn.softmax(log_posterior), uniform)]
+    return jnp.asarray(_LOG_ODDS)[pick_by_logs(log_posterior, uniform)]
 
 
 class Trend(eqx.Module):
@@ -29,8 +30,8 @@ class Trend(eqx.Module):
         return self
 
     def needs(self, genes: int) -> Variates:
-        """State the one number that it needs."""
-        return needs(uniform=())
+        """State a number for each share on the grid."""
+        return ODDS_NEEDS
 
     def weigh(self, variates: Variates, network: CurrentNetwork) -> Weighed:
         """Draw the odds of time, and share them between its two signs."""

@@ -11,7 +11,7 @@ from minie_jax.model.likelihood import log_likelihood
 from minie_jax.model.model import Model
 from minie_jax.model.parameters import Named, shared_names
 from minie_jax.samplers.collapsed import population
-from minie_jax.samplers.collapsed.hidden_causes import draw_log_odds
+from minie_jax.samplers.collapsed.hidden_causes import ODDS_NEEDS, draw_log_odds
 from minie_jax.samplers.collapsed.lag import LAG_NEEDS, redraw_lag
 from minie_jax.samplers.collapsed.sweep import sweep_needs, sweep_target
 from minie_jax.samplers.collapsed.trajectory import Measured
@@ -33,7 +33,8 @@ def step(model: Model, state: State, iteration: Iteration) -> tuple[State, Tally
     genes, size = len(is_real), len(shared.values)
     needed = {
         "evidence": [kind.needs(genes) for kind in model.evidence],
-        "hidden": needs(uniform=(), normal=size),
+        "stimulus": ODDS_NEEDS,
+        "means": needs(normal=size),
         "sweep": repeated(genes, sweep_needs(wiring, parameters)),
         "lag": LAG_NEEDS,
         "shift": walk_needs(population.SHIFTS, size),
@@ -52,7 +53,7 @@ def step(model: Model, state: State, iteration: Iteration) -> tuple[State, Tally
         inputs=model.inputs_at(measured.trajectory, shared),
         prior=hierarchy.of_gene(shared, wiring.parents.shape[1]),
         stimulus_log_odds=draw_log_odds(
-            variates["hidden"].uniform, wiring.stimulated, is_real, hyper.hidden_cause_rarity
+            variates["stimulus"].uniform, wiring.stimulated, is_real, hyper.hidden_cause_rarity
         ),
         tuning=iteration.tuning,
         bulk=model.data.bulk,
@@ -80,7 +81,7 @@ def step(model: Model, state: State, iteration: Iteration) -> tuple[State, Tally
         hyper,
     )
     in_use = parameters.in_use(wiring.parents != EMPTY) & is_real[:, None]
-    shared = population.draw_means(variates["hidden"].normal, hierarchy, shared, parameters, in_use)
+    shared = population.draw_means(variates["means"].normal, hierarchy, shared, parameters, in_use)
     shifted, parameters, info = population.shift_together(
         variates["shift"],
         hierarchy,

@@ -41,7 +41,7 @@ def test_a_few_cells_and_genes_more_or_other_priors_compile_nothing(infer_motif,
 @pytest.mark.parametrize("regulators", [None, ["G3", "G2"]])
 def test_padding_changes_neither_the_sources_nor_the_evidence(motif, regulators):
     real, random = model_of(motif.inputs(), regulators=regulators), np.random.default_rng(0)
-    trajectory, uniform = random.normal(size=real.data.sums.total.shape), random.random((4, 4))
+    trajectory, uniform = random.normal(size=real.data.sums.total.shape), random.random((20, 20))
     time = len(real.regulators.rows) - 1
     parents = np.array([[1, time], [2, -1], [-1, 0]])
 
@@ -55,8 +55,10 @@ def test_padding_changes_neither_the_sources_nor_the_evidence(motif, regulators)
         trend, cofluctuation = model.evidence
         return (
             model.regulators.levels(model.grid, trajectory, 0.1),
-            trend.weigh(Variates(uniform[0, 0]), network).log_factors,
-            *cofluctuation.weigh(Variates(uniform[:genes, :genes]), network),
+            trend.weigh(Variates(uniform.ravel()[:200]), network).log_factors,
+            *cofluctuation.weigh(
+                (Variates(uniform[-6:].ravel()), Variates(uniform[:genes, :genes])), network
+            ),
         )
 
     with_padding = found(bucketed(real), padded(trajectory, 4, fill=7), padded(parents, 4, fill=-1))

@@ -23,7 +23,7 @@ from minie_jax.samplers.collapsed.ages import (
     wishart_needs,
 )
 from minie_jax.samplers.collapsed.cofluctuation import Cofluctuation
-from minie_jax.samplers.collapsed.hidden_causes import draw_log_odds
+from minie_jax.samplers.collapsed.hidden_causes import ODDS_NEEDS, draw_log_odds
 from minie_jax.samplers.collapsed.lag import LAG_NEEDS, redraw_lag
 from minie_jax.samplers.collapsed.trajectory import (
     Trajectories,
@@ -236,7 +236,7 @@ def test_the_lag_follows_the_genes_that_are_not_confounded():
 
 def test_the_share_of_genes_with_a_trend_is_beta():
     present, is_real = jnp.arange(12)[:, None] % 10 < 7, jnp.arange(12) < 10
-    log_odds = many(lambda key: draw_log_odds(jax.random.uniform(key), present, is_real, 4.0))
+    log_odds = many(lambda key: draw_log_odds(draw(key, ODDS_NEEDS).uniform, present, is_real, 4.0))
     shares = jax.nn.sigmoid(log_odds)
     assert (shares.mean(), shares.std()) == pytest.approx(
         (8 / 15, stats.beta(8, 7).std()), abs=0.01
@@ -260,8 +260,8 @@ def test_cofluctuation_matches_enumeration_of_its_strength_and_owners():
     edges = (parents == jnp.arange(4)) * jnp.array([[1], [1], [-1], [0]])
     allowed = ~jnp.eye(4, dtype=bool)
     kind = jax.tree.map(jnp.asarray, Cofluctuation.of(np.eye(4), HYPER))
-    given = scores, edges, allowed, parents, jnp.ones(4, dtype=bool)
-    evidence, votes = many(lambda key: kind.draw(jax.random.uniform(key, (4, 4)), *given), 20_000)
+    given = scores, edges, allowed, jnp.ones(4, dtype=bool)
+    evidence, votes = many(lambda key: kind.draw(draw(key, kind.needs(4)), *given), 20_000)
 
     mean_log = 2 * stats.t(6).expect(np.log, lb=0)
     z = np.asarray(standardised(scores, (edges == 0) & (edges.T == 0) & allowed, mean_log))
