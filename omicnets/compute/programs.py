@@ -9,9 +9,9 @@ import jax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec, SingleDeviceSharding
 
 _CPU_OPTIONS = {
-    # The workers are using the other cores. The next three only make more kernels to compile.
+    # The workers are using the other cores. The next two only make more kernels to compile.
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner,while-loop-invariant-code-motion,"
-    "tree_reduction_rewriter,reduce-window-rewriter",
+    "tree_reduction_rewriter",
     "xla_backend_optimization_level": 1,  # compiles in two thirds of the time, and runs as fast
 }
 if jax.__version_info__ < (0, 11):  # a later XLA has no choice
