@@ -15,7 +15,7 @@ import numpy as np
 from minie_jax.model.gaussian import squared_exponential, whiten
 from minie_jax.model.grid import Grid
 from minie_jax.model.terms import Markov
-from omicnets.compute.batching import one_matrix_at_a_time, scan_small_steps
+from omicnets.compute.batching import one_matrix_at_a_time, scan_small_steps, skipping
 
 
 class Increments(NamedTuple):
@@ -61,7 +61,6 @@ def exactly(grid: Grid, u: Increments, *vectors: jax.Array) -> Whitened:
     loadings = [[alone, with_next, u.regulation], u.low_rank, [term.loading for term in u.markov]]
     edges = np.cumsum([len(kind) for kind in loadings])
 
-    @one_matrix_at_a_time
     def factored(rows: jax.Array, correlations: Any, vectors: Any) -> Any:
         (alone, with_next, regulation), low_rank, markov, parents = jnp.split(rows, edges)
         ahead = jnp.arange(len(alone)) - jnp.arange(len(alone))[:, None]
@@ -76,7 +75,10 @@ def exactly(grid: Grid, u: Increments, *vectors: jax.Array) -> Whitened:
     # One array in place of many halves the time of the loop that fills the covariance.
     rows = jnp.vstack([*(row for kind in loadings for row in kind), u.parents])
     rows = jax.lax.optimization_barrier(rows)  # or a GPU computes them afresh for each entry
-    columns, log_determinant = factored(rows, [term.correlation for term in u.markov], vectors)
+    given = rows, [term.correlation for term in u.markov], vectors
+    # Where no interval counts, as in the padding, the covariance is the identity.
+    if_needed = skipping(factored, instead=lambda *given: (list(given[-1]), jnp.zeros(())))
+    columns, log_determinant = one_matrix_at_a_time(if_needed)(u.late.any(), *given)
     return Whitened(columns, jnp.ones(len(alone)), log_determinant)
 
 
@@ -146,8 +148,9 @@ def _filtered(grid: Grid, u: Increments, columns: jax.Array) -> tuple[jax.Array,
         carried = [kept[i] * means[i] + gains[i] * innovation for i in range(1, size)]
         return (upper, [gains[0] * innovation, *carried]), (innovation, scale)
 
+    intervals = np.arange(len(grid.start))
     loadings = [-u.early, *(term.loading for term in u.markov)]
-    following = [jnp.roll(term.correlation, -1, axis=1).diagonal() for term in u.markov]
+    following = [term.correlation[intervals, np.roll(intervals, -1)] for term in u.markov]
     rows = jnp.stack([u.white, u.late, u.noise[grid.start + 1], *loadings, *following])
     rows = grid.by_series(rows).at[0].add(grid.series_intervals < 0)  # padding is pure white noise
     first = u.noise[grid.start[grid.series_intervals[0]], None]

@@ -42,10 +42,6 @@ class Named(eqx.Module):
         """Give other values under the same names."""
         return Named(values, self.names)
 
-    def with_value(self, name: str, value: Any) -> "Named":
-        """Change a name's numbers."""
-        return self.at(jnp.where(self.marks(name), value, self.values))
-
     def with_relevance(self, slot: jax.Array, value: jax.Array) -> "Named":
         """Change one slot's relevance."""
         is_slot = jnp.arange(len(self.values)) == self.names.index(RELEVANCE) + slot

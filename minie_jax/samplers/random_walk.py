@@ -67,8 +67,18 @@ def metropolis(
 
 
 def walk_needs(moves: int, size: int) -> Variates:
-    """State what so many moves need, on a position of this size."""
+    """State what so many moves need, on a position of this size. The first uniform decides."""
     return needs(uniform=(moves, size + 1), normal=(moves, size))
+
+
+def propose(
+    variates: Variates, state: MetropolisState, prior: Prior, free: jax.Array
+) -> tuple[jax.Array, jax.Array, jax.Array]:
+    """Step along a few of the `free` coordinates. Also give which, and the log prior ratio."""
+    lottery = jnp.where(free, variates.uniform[1:], jnp.inf)
+    moving = free & (lottery <= jnp.maximum(_SHARE_MOVED, lottery.min()))
+    position = state.position + moving * jnp.exp(state.log_step) * prior.scale * variates.normal
+    return position, moving, (prior.log_prob(position) - prior.log_prob(state.position)).sum()
 
 
 def walk(
@@ -88,14 +98,10 @@ def walk(
     def move(
         state: MetropolisState, at: tuple[Variates, jax.Array]
     ) -> tuple[MetropolisState, WalkInfo]:
-        (uniform, normal), free = at
-        lottery = jnp.where(free, uniform[1:], jnp.inf)
-        moving = lottery <= jnp.maximum(_SHARE_MOVED, lottery.min())
-        step = jnp.exp(state.log_step) * prior.scale
-        position = state.position + moving * step * normal
+        own, free = at
+        position, moving, log_prior_ratio = propose(own, state, prior, free)
         value = log_likelihood(position)
-        log_prior_ratio = (prior.log_prob(position) - prior.log_prob(state.position)).sum()
-        accepted, info = metropolis(uniform[0], value, log_prior_ratio - state.log_likelihood)
+        accepted, info = metropolis(own.uniform[0], value, log_prior_ratio - state.log_likelihood)
         return state.moved(accepted, position, value).tuned(info.acceptance, tuning * moving), info
 
     state, info = jax.lax.scan(move, state, (variates, free))

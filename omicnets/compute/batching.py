@@ -20,6 +20,16 @@ def one_matrix_at_a_time(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *arguments: (looped if on_cpu() else function)(*arguments)
 
 
+def skipping(function: Callable[..., Any], *, instead: Callable[..., Any]) -> Callable[..., Any]:
+    """Add a first argument that says whether the work is needed, or a shortcut gives the same.
+
+    A GPU does the work in any case, as it does a whole batch at once.
+    """
+    return lambda is_needed, *arguments: (
+        jax.lax.cond(is_needed, function, instead, *arguments) if on_cpu() else function(*arguments)
+    )
+
+
 def map_few(function: Callable[..., Any], items: Any) -> Any:
     """Map over a few items: in turn on a CPU, and at once on a GPU, which has room to spare."""
     return jax.lax.map(function, items) if on_cpu() else jax.vmap(function)(items)

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-_BUCKETS_TO_A_DOUBLING = 8
+_BUCKETS_TO_A_DOUBLING = 16
 
 
 def bucket(count: int, *, least_width: int) -> int:
-    """Round up to a multiple of `least_width`, or by at most an eighth if that is more."""
+    """Round up to a multiple of `least_width`, or by at most a sixteenth if that is more."""
     width = max(least_width, 2 ** count.bit_length() // (2 * _BUCKETS_TO_A_DOUBLING))
     return -(-count // width) * width
 

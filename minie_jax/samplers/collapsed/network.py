@@ -12,7 +12,6 @@ from minie_jax.model.model import Model
 from minie_jax.model.parameters import Named, shared_names
 from minie_jax.samplers.collapsed import population
 from minie_jax.samplers.collapsed.hidden_causes import ODDS_NEEDS, draw_log_odds
-from minie_jax.samplers.collapsed.lag import LAG_NEEDS, redraw_lag
 from minie_jax.samplers.collapsed.sweep import sweep_needs, sweep_target
 from minie_jax.samplers.collapsed.trajectory import Measured
 from minie_jax.samplers.random_walk import walk_needs
@@ -36,8 +35,7 @@ def step(model: Model, state: State, iteration: Iteration) -> tuple[State, Tally
         "stimulus": ODDS_NEEDS,
         "means": needs(normal=size),
         "sweep": repeated(genes, sweep_needs(wiring, parameters)),
-        "lag": LAG_NEEDS,
-        "shift": walk_needs(population.SHIFTS, size),
+        "shift": walk_needs(len(population.TURNS), size),
     }
     variates = draw(iteration.key, needed)
 
@@ -73,24 +71,18 @@ def step(model: Model, state: State, iteration: Iteration) -> tuple[State, Tally
         of_one = partial(log_likelihood, model.inputs_at(measured.trajectory, shared))
         return vmap_in_blocks(of_one, iteration.block)(measured.targets, wiring, parameters)
 
-    lag, at_lag = redraw_lag(
-        variates["lag"],
-        shared["lag"],
-        swept.log_likelihood,
-        lambda lag: log_likelihoods(parameters, shared.with_value("lag", lag)),
-        hyper,
-    )
     in_use = parameters.in_use(wiring.parents != EMPTY) & is_real[:, None]
     shared = population.draw_means(variates["means"].normal, hierarchy, shared, parameters, in_use)
     shifted, parameters, info = population.shift_together(
         variates["shift"],
         hierarchy,
-        shared.with_value("lag", lag),
+        shared,
         parameters,
-        lambda *moved: log_likelihoods(*moved).sum(),
-        now=at_lag.sum(),
+        log_likelihoods,
+        now=swept.log_likelihood,
         log_step=state["shared_steps"],
         tuning=iteration.tuning,
+        confounded_share=hyper.confounded_share,
     )
     state = {name: getattr(wiring, name) for name in _OF_WIRING} | {
         "log_parameters": parameters.values,

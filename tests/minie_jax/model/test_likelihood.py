@@ -95,7 +95,7 @@ def test_the_trajectory_is_truly_integrated_out(small_target):
     expected = multivariate_normal.logpdf(small_target.mean, mean, covariance)
     expected = 0.7 * (expected + np.log(2 * np.pi * vague))
 
-    parameters = small_target.parameters(PARAMETERS).with_value("model_error", -np.inf)
+    parameters = small_target.parameters([*PARAMETERS[:4], 0, *PARAMETERS[5:]])
     value = log_likelihood(
         *small_target.arrays(), small_target.wiring([0, EMPTY, EMPTY]), parameters
     )

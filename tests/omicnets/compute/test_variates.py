@@ -39,8 +39,8 @@ def test_picks_follow_their_weights():
     assert np.bincount(picked).tolist() == [0, 25, 0, 75]
 
 
-def test_a_bucket_adds_at_most_an_eighth_or_its_least_width():
+def test_a_bucket_adds_at_most_a_sixteenth_or_its_least_width():
     counts = np.arange(1, 3_000)
     buckets = np.array([bucket(int(count), least_width=4) for count in counts])
-    assert ((buckets >= counts) & (buckets - counts < np.maximum(4, counts / 8))).all()
-    assert len(set(buckets)) < 64
+    assert ((buckets >= counts) & (buckets - counts < np.maximum(4, counts / 16))).all()
+    assert len(set(buckets)) < 110

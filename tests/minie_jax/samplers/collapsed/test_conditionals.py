@@ -24,7 +24,6 @@ from minie_jax.samplers.collapsed.ages import (
 )
 from minie_jax.samplers.collapsed.cofluctuation import Cofluctuation
 from minie_jax.samplers.collapsed.hidden_causes import ODDS_NEEDS, draw_log_odds
-from minie_jax.samplers.collapsed.lag import LAG_NEEDS, redraw_lag
 from minie_jax.samplers.collapsed.trajectory import (
     Trajectories,
     draw_trajectories,
@@ -156,7 +155,7 @@ def test_ages_are_recovered_through_correlated_noise(drifting_cells):
 
 
 HIERARCHY = Hierarchy.of(HYPER, {})
-SHARED_NEEDS = needs(normal=10), walk_needs(population.SHIFTS, 10)
+SHARED_NEEDS = needs(normal=10), walk_needs(len(population.TURNS), 10)
 
 
 def move_shared(variates, shared, parameters, log_likelihood, log_step):
@@ -173,8 +172,9 @@ def move_shared(variates, shared, parameters, log_likelihood, log_step):
         now=log_likelihood(parameters, shared),
         log_step=jnp.full(10, log_step),
         tuning=0.0,
+        confounded_share=0.3,
     )
-    return moved.position, parameters.values
+    return moved.position, parameters.values, moved.log_likelihood
 
 
 def test_the_shared_moves_together_keep_the_prior_when_the_data_say_nothing():
@@ -185,7 +185,7 @@ def test_the_shared_moves_together_keep_the_prior_when_the_data_say_nothing():
         of_shared, of_genes, own = draw(key, (needs(normal=10), needs(normal=(3, 8)), SHARED_NEEDS))
         shared = prior.loc + prior.scale * of_shared.normal
         parameters = shared[family] + scatter * of_genes.normal
-        shared, parameters = move_shared(own, shared, parameters, lambda *_: jnp.zeros(()), 0.0)
+        shared, parameters, _ = move_shared(own, shared, parameters, lambda *_: jnp.zeros(3), 0.0)
         return (shared - prior.loc) / prior.scale, (parameters[0] - shared[family]) / scatter
 
     np.testing.assert_allclose(np.cov(np.hstack(many(run, 20_000)).T), np.eye(18), atol=0.04)
@@ -195,10 +195,10 @@ def test_the_shared_moves_together_find_a_known_posterior():
     """One gene's log decay is measured as 3, with a variance of 0.25."""
 
     def log_likelihood(parameters, _shared):
-        return -2 * (parameters["decay"][0] - 3) ** 2
+        return -2 * (parameters["decay"] - 3) ** 2
 
     def step(carry, variates):
-        return move_shared(variates, *carry, log_likelihood, -0.5), None
+        return move_shared(variates, *carry, log_likelihood, -0.5)[:2], None
 
     def run(key):
         start = HIERARCHY.shared.loc
@@ -220,10 +220,13 @@ def test_the_lag_follows_the_genes_that_are_not_confounded():
 
     def run(key):
         def step(carry, variates):
-            return redraw_lag(variates, *carry, log_likelihoods, HYPER), None
+            return move_shared(
+                variates, *carry[:2], lambda _, at: log_likelihoods(at["lag"]), 0.0
+            ), None
 
-        start = (jnp.zeros(()), log_likelihoods(0.0))
-        return jax.lax.scan(step, start, draw(key, repeated(400, LAG_NEEDS)))[0]
+        start = jnp.zeros(10), jnp.zeros((3, 7)), jnp.zeros(3)
+        shared, _, cached = jax.lax.scan(step, start, draw(key, repeated(400, SHARED_NEEDS)))[0]
+        return shared[-1], cached
 
     lag, cached = many(run, 2000)
     np.testing.assert_allclose(cached, jax.vmap(log_likelihoods)(lag))
