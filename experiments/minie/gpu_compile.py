@@ -51,6 +51,7 @@ def main(
 ) -> None:
     """Print each stage's cost, and last the total."""
     jax.config.update("jax_enable_compilation_cache", False)
+    jax.config.update("jax_traceback_in_locations_limit", 0)  # as in every command
     run = plan(time_course(genes, cells), preset=preset, quiet=True)
     model = SAMPLERS[run.schedule.sampler].padded(assemble(run.checked).model)
     card = topologies.get_topology_desc(platform="cuda", topology="1x1x1", target_config=H100)

@@ -117,11 +117,12 @@ def stepping(
     with workers(max(1, worker_count() // len(devices))) as side_by_side:
         ready = []
         for number, (stage, program) in enumerate(stage_programs(model, schedule, devices)):
-            program.compile()
             seeds = (np.random.SeedSequence([schedule.seed, chain, number + 1]) for chain in chains)
             streams = np.array([seed.generate_state(2) for seed in seeds])
             given = jax.device_put(stage.given(model), program.whole)
             ready.append((stage, program, given, streams))
+        for _, program, *_ in reversed(ready):  # the longest to compile starts first
+            program.compile()
         del model  # the devices have it now
 
         def step_all(first: int, last: int, states: State) -> tuple[State, Tally]:

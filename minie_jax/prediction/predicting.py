@@ -22,7 +22,7 @@ from omicnets.runs.identity import fingerprint
 from omicnets.runs.notes import keep_notes, warn
 
 _MOST_DRAWS, _FEWEST_DRAWS = 200, 20
-_DECIMALS = 5  # the solver's tolerance
+_NO_CHANGE = 5e-6  # half the solver's tolerance
 _NOTICEABLE = 0.01  # of a variable's scale
 
 
@@ -154,7 +154,7 @@ def _summarised(
     """Give a row for each variable and node, in the user's units."""
     centre, scale = variables["centre"].to_numpy(), variables["scale"].to_numpy()
     reached = np.isfinite(changes)
-    changes = np.where(reached, changes, np.nan).round(_DECIMALS)
+    changes = np.select([~reached, abs(changes) > _NO_CHANGE], [np.nan, changes])
     baseline, size = levels.mean(axis=0) * scale + centre, np.nanmean(changes, axis=0)
     low, high = -_upper_edge(-changes) * scale, _upper_edge(changes) * scale
     numbers = {

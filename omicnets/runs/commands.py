@@ -127,6 +127,7 @@ def jax_command() -> Iterator[None]:
     _cache_compiled_programs()
     os.environ.setdefault("XLA_FLAGS", _QUICK_GPU_COMPILING)
     os.environ.setdefault("EQX_ON_ERROR", "nan")  # diffrax's checks keep programs out of the cache
+    os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")  # they slow the compiler
     with exit_on_bad_input(), warnings.catch_warnings():
         warnings.showwarning = partial(_drop_damaged_program, warnings.showwarning)
         yield
