@@ -12,6 +12,7 @@ SHOWN = {
     "3_midne": "Module 3",
     "4_time_course_to_drug": "The best drug is drug1",
     "5_a_new_move": "Edges that differ: 0",
+    "6_changing_the_model": "The rhythm is strongest in G2",
 }
 
 

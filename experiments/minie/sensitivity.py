@@ -29,8 +29,11 @@ FACTORS: dict[str, tuple[str, list[float], float]] = {
     "gaps": ("Share of reactions unknown", [0, 0.25, 0.5, 0.9], 0),
     "expected_parents": ("Regulators expected of a gene", [0.3, 1.5, 6], 1.5),
     "age_spread": ("Spread of ages, in intervals", [0.1, 0.33, 1], 0.33),
+    "likelihood_power": ("Power of the likelihood", [0.4, 0.7, 1], 0.7),
+    "mean_slope": ("Slope that an edge expects", [0, 0.7, 1.4], 0.7),
 }
 OF_THE_EXPERIMENT = ("timescale", "cells", "times")
+HYPERPARAMETERS = ("likelihood_power", "mean_slope")
 
 
 @cache
@@ -45,6 +48,8 @@ def score(seed: int, gaps: float = 0, **changes: Any) -> dict[str, Any]:
     design = {name: changes.pop(name) for name in OF_THE_EXPERIMENT if name in changes}
     data = simulate(seed=seed, **design)
     data = replace(data, reactions=data.reactions.sample(frac=1 - gaps, random_state=seed))
+    numbers = {name: changes.pop(name) for name in HYPERPARAMETERS if name in changes}
+    changes["hyperparameters"] = minie_jax.Hyperparameters(**numbers)
     return accuracy(infer(data, **changes), data.truth)
 
 

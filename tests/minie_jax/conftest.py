@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import cache
 
 import jax
 import jax.numpy as jnp
@@ -105,3 +106,20 @@ def infer_motif(motif):
         return minie_jax.infer(**motif.inputs() | {"data": data} | short | options)
 
     return infer
+
+
+@pytest.fixture(scope="session")
+def motif_result(infer_motif):
+    return infer_motif()
+
+
+@pytest.fixture(scope="session")
+def usual_motif_result():
+    """Give a run on the motif at its usual size, long enough for its rates to settle."""
+
+    @cache
+    def result(seed):
+        inputs = minie_jax.simulate_motif(seed=seed).inputs()
+        return minie_jax.infer(**inputs, chains=8, samples=150, quiet=True)
+
+    return result

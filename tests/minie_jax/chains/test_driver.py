@@ -14,8 +14,8 @@ def run_chains(model, schedule):
 
 
 @pytest.fixture(scope="module")
-def model(infer_motif):
-    return infer_motif().problem.model
+def model(motif_result):
+    return motif_result.problem.model
 
 
 def test_a_chain_depends_only_on_the_seed_and_its_number(model, monkeypatch):

@@ -56,8 +56,8 @@ def scores_of(model):
 
 
 @pytest.fixture(scope="module")
-def model(infer_motif):
-    return infer_motif().problem.model
+def model(motif_result):
+    return motif_result.problem.model
 
 
 def test_chains_through_the_kalman_filter_find_the_motif_in_a_long_course():

@@ -14,8 +14,8 @@ from omicnets import InputError, Network
 
 
 @pytest.fixture(scope="module")
-def result(infer_motif):
-    return infer_motif()
+def result(motif_result):
+    return motif_result
 
 
 def changes(result, **intervention):
@@ -33,8 +33,9 @@ def test_true_knockouts_move_genes_the_predicted_way(result, motif, gene):
     assert (changes(result, knockout=gene)["change"][true.index] * true > 0).all()
 
 
-def test_the_size_of_a_response_is_near_that_of_the_true_equations(result):
+def test_the_size_of_a_response_is_near_that_of_the_true_equations(usual_motif_result):
     """With M2 raised by a tenth, G3 relaxes to a new level at its rate of decay."""
+    result = usual_motif_result(1)
     prediction = minie_jax.predict(result, levels={"M2": "1.1x"}, quiet=True).courses
     held, target = (prediction.query("name == @name and time == 4") for name in ("M2", "G3"))
     np.testing.assert_allclose(held["predicted"], 1.1 * held["baseline"])

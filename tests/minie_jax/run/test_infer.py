@@ -20,7 +20,7 @@ def assert_finds(result, truth):
 
 
 def test_the_motif_is_recovered_with_its_signs_rates_and_mapping(motif, infer_motif):
-    result = infer_motif()
+    result = infer_motif(chains=16, samples=100)
     assert_finds(result, motif.truth)
     assert list(result.network.edges) == ["source", "target", "score", "sign", "kind", "error"]
     assert len(result.network) == 12
@@ -38,9 +38,8 @@ def test_the_motif_is_recovered_with_its_signs_rates_and_mapping(motif, infer_mo
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-def test_the_motif_at_its_usual_size_gives_its_decay_and_allows_no_lag(seed):
-    inputs = minie_jax.simulate_motif(seed=seed).inputs()
-    result = minie_jax.infer(**inputs, chains=8, samples=150, quiet=True)
+def test_the_motif_at_its_usual_size_gives_its_decay_and_allows_no_lag(usual_motif_result, seed):
+    result = usual_motif_result(seed)
     np.testing.assert_allclose(result.genes["decay"], 0.5, atol=0.25)
     # This course says little of the lag: long runs put its mean at 0.3 to 0.4. The cascade below
     # is a design that settles it.
@@ -48,13 +47,13 @@ def test_the_motif_at_its_usual_size_gives_its_decay_and_allows_no_lag(seed):
     assert np.quantile(result.draws["lag"], 0.1) == 0
 
 
-def test_the_order_of_rows_and_columns_changes_nothing(motif, infer_motif):
+def test_the_order_of_rows_and_columns_changes_nothing(motif, infer_motif, motif_result):
     shuffled = infer_motif(
         motif.expression.sample(frac=1, random_state=0).iloc[:, ::-1],
         metabolites=motif.metabolites.iloc[::-1, ::-1],
         reactions=motif.reactions.iloc[::-1],
     )
-    pd.testing.assert_frame_equal(shuffled.network.edges, infer_motif().network.edges)
+    pd.testing.assert_frame_equal(shuffled.network.edges, motif_result.network.edges)
 
 
 def test_gaps_and_dropouts_do_not_hide_the_network(motif, infer_motif):

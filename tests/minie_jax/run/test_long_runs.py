@@ -33,8 +33,8 @@ MINIE = Path(sys.executable).with_name("minie")
 
 
 @pytest.fixture(scope="module")
-def whole(infer_motif):
-    return infer_motif()
+def whole(motif_result):
+    return motif_result
 
 
 @pytest.fixture(scope="module")
