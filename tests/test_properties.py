@@ -9,11 +9,11 @@ import midne_jax
 import minie_jax
 import omicnets
 import pgrn
-from omicnets.io.archives import read_archive, write_archive
 from omicnets.io.feature_names import is_summary, is_unnamed
 from omicnets.io.matrix_rows import DECOYS
 from omicnets.io.results import write_table
 from omicnets.io.titles import has_role, is_title
+from omicnets.runs.archives import read_archive, write_archive
 from omicnets.runs.identity import fingerprint
 
 

@@ -83,7 +83,19 @@ def checked_folder(
 
 @styled
 def plot_prediction(prediction: Prediction, names: Sequence[str] | None = None) -> Figure:
-    """Draw the fitted and the predicted courses with their bands, by default the most changed."""
+    """Draw the fitted and the predicted courses with their bands, by default the most changed.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The courses of each name, with and without the intervention.
+
+    Examples
+    --------
+    >>> import minie_jax
+    >>> prediction = minie_jax.predict("results/demo", knockout="G1")  # doctest: +SKIP
+    >>> figure = minie_jax.plots.plot_prediction(prediction)  # doctest: +SKIP
+    """
     courses, unit = prediction.courses, prediction.record["time_unit"]
     if names is None:
         ranked = [*prediction.record["settings"]["held"], *prediction.effects["name"].unique()]

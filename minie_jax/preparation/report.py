@@ -31,7 +31,19 @@ _MOST_POINTS, _MOST_LISTED = 30_000, 200
 
 @styled
 def plot_quality(prepared: "AnnData") -> Figure:
-    """Draw each sample's cells by each measure, coloured by the filter that removed them."""
+    """Draw each sample's cells by each measure, coloured by the filter that removed them.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each measure of quality.
+
+    Examples
+    --------
+    >>> import minie_jax
+    >>> prepared = minie_jax.prepare("counts.h5ad")  # doctest: +SKIP
+    >>> figure = minie_jax.plots.plot_quality(prepared)  # doctest: +SKIP
+    """
     if (cells := prepared.uns["prepare"].get("quality")) is None:
         raise InputError("These samples had no quality control, which is for counts of cells.")
     random, samples = np.random.default_rng(0), cells["sample"].cat.categories
@@ -61,7 +73,19 @@ def plot_quality(prepared: "AnnData") -> Figure:
 
 @styled
 def plot_ranking(prepared: "AnnData") -> Figure:
-    """Draw every gene's score against its rank, with the modelled genes marked."""
+    """Draw every gene's score against its rank, with the modelled genes marked.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        One panel, which shows where the choice of genes cuts the ranking.
+
+    Examples
+    --------
+    >>> import minie_jax
+    >>> prepared = minie_jax.prepare("counts.h5ad")  # doctest: +SKIP
+    >>> figure = minie_jax.plots.plot_ranking(prepared)  # doctest: +SKIP
+    """
     record = prepared.uns["prepare"]
     scores, chosen = record["ranking"]["score"], prepared.var[prepared.var[MODELLED]]
     figure = Figure(figsize=(6, 4), layout="constrained")

@@ -130,6 +130,12 @@ def prepare(
     out, force
         An h5ad file to write, with a report beside it, and whether it may replace one.
 
+    Returns
+    -------
+    anndata.AnnData
+        The cells that pass, by the chosen genes. `uns["prepare"]` has each cell's quality and each
+        gene's rank.
+
     Examples
     --------
     >>> cells = prepare(sorted(Path("counts").iterdir()), obs="samples.csv")  # doctest: +SKIP

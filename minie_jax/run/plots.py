@@ -21,7 +21,19 @@ _EDGES_COMPARED = 15
 
 @styled
 def plot_cells(result: Summary) -> Figure:
-    """Draw the cells and the fitted trajectories on the first two principal components."""
+    """Draw the cells and the fitted trajectories on the first two principal components.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The cells and trajectories of the first conditions.
+
+    Examples
+    --------
+    >>> import minie_jax
+    >>> result = minie_jax.load("results/demo")
+    >>> figure = minie_jax.plots.plot_cells(result)
+    """
     problem = result.problem
     time_grid, filled = problem.time_grid, problem.expression.filled
     centre = filled.mean(axis=0)
@@ -71,7 +83,19 @@ def _draw_path(axes: Axes, path: np.ndarray) -> None:
 
 @styled
 def plot_genes(result: Summary, genes: Sequence[str]) -> Figure:
-    """Draw some genes' measured means and fitted trajectories over time."""
+    """Draw some genes' measured means and fitted trajectories over time.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each gene, with a colour for each condition.
+
+    Examples
+    --------
+    >>> import minie_jax
+    >>> result = minie_jax.load("results/demo")
+    >>> figure = minie_jax.plots.plot_genes(result, ["G1", "G2"])
+    """
     course, time_grid = result.problem.course, result.problem.time_grid
     figure = panel_grid(len(genes), columns=4, height=2.4)
     for axes, name in zip(figure.axes, genes, strict=True):
@@ -92,7 +116,19 @@ def plot_genes(result: Summary, genes: Sequence[str]) -> Figure:
 
 @styled
 def plot_metabolites(result: Summary, metabolites: Sequence[str]) -> Figure:
-    """Draw some metabolites as measured, as mapped from the genes, and as the model has them."""
+    """Draw some metabolites as measured, as mapped from the genes, and as the model has them.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each metabolite, with a colour for each condition.
+
+    Examples
+    --------
+    >>> import minie_jax
+    >>> result = minie_jax.load("results/demo")
+    >>> figure = minie_jax.plots.plot_metabolites(result, ["M1", "M2"])
+    """
     mapping, conditions = result.problem.mapping, result.problem.course.conditions
     known = [] if mapping is None else mapping.measured.names
     names = [
@@ -117,7 +153,19 @@ def plot_metabolites(result: Summary, metabolites: Sequence[str]) -> Figure:
 
 @styled
 def plot_agreement(result: Summary) -> Figure:
-    """Draw each chain's view of the best edges, and half of the chains against the other half."""
+    """Draw each chain's view of the best edges, and half of the chains against the other half.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Two panels. Chains that agree lie on the second one's diagonal.
+
+    Examples
+    --------
+    >>> import minie_jax
+    >>> result = minie_jax.load("results/demo")
+    >>> figure = minie_jax.plots.plot_agreement(result)
+    """
     problem, by_chain = result.problem, result.by_chain
     figure = panel_grid(2, columns=2, height=4)
     each, halves = figure.axes

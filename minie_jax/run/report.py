@@ -8,7 +8,14 @@ from minie_jax.run.summary import Summary
 from omicnets.errors import listing
 from omicnets.network.table import Network
 from omicnets.report.network_plots import plot_network, plot_scores
-from omicnets.report.page import EDGES_EXPLORED, Section, edge_table, explorer, render_page
+from omicnets.report.page import (
+    EDGES_EXPLORED,
+    Section,
+    edge_table,
+    explorer,
+    input_names,
+    render_page,
+)
 from omicnets.runs.notes import counted
 
 _LIKELY = 0.5
@@ -169,8 +176,7 @@ def _details(result: Summary) -> dict[str, str]:
     record = result.record
     settings, times = record["settings"], record["times"]
     details = {
-        "Inputs": ", ".join(file["name"] for file in record["inputs"].values())
-        or "given in Python",
+        "Inputs": input_names(record),
         "Preset": settings["preset"],
         "Sampling": f"{counted(len(result.by_chain), 'chain')} of {settings['warmup']:,} "
         f"warm-up and {record['diagnostics']['samples']:,} kept iterations, seed {record['seed']}; "

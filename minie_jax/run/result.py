@@ -74,6 +74,11 @@ def load(folder: PathLike) -> Result:
     -------
     Result
         With its draws, so that it can be drawn and predicted from without the input files.
+
+    Examples
+    --------
+    >>> len(load("results/demo").network)
+    12
     """
     record = read_record(folder, "minie", "Give the --out of minie infer or minie merge.")
     run, problem = read_study(Path(folder, STUDY))

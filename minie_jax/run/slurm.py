@@ -102,6 +102,11 @@ def submit(
     -------
     Submission
         Its `jobs` are submitit's, and its `wait` returns when the result is in `out`.
+
+    Examples
+    --------
+    >>> queued = submit("cells.h5ad", chains=28, samples=200, shards=4, out="run")  # doctest: +SKIP
+    >>> queued.wait()  # doctest: +SKIP
     """
     submitit = require_extra("submitit", "cluster")
     if not local and shutil.which("sbatch") is None:

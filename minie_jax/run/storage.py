@@ -26,7 +26,7 @@ from minie_jax.problem.time_grid import TimeGrid
 from minie_jax.run import format_1
 from minie_jax.run.plan import Run
 from omicnets.errors import InputError
-from omicnets.io.archives import read_archive, read_plain_values, write_archive
+from omicnets.runs.archives import read_archive, read_plain_values, write_archive
 from omicnets.runs.notes import Note
 from omicnets.timecourse.course import TimeCourse
 

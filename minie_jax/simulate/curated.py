@@ -76,7 +76,17 @@ def simulate_curated(
     timescale: float = TIMESCALE,
     knockout: str | None = None,
 ) -> Dataset:
-    """Simulate a control and a mutant, with metabolites `timescale` times faster than proteins."""
+    """Simulate a control and a mutant, with metabolites `timescale` times faster than proteins.
+
+    Returns
+    -------
+    Dataset
+        Its `inputs()` are the arguments of `infer`, and its `truth` has the edges.
+
+    Examples
+    --------
+    >>> simulate_curated(seed=1).save("curated")  # doctest: +SKIP
+    """
     timescale = require_number("--timescale", timescale, least=0.1, most=1_000)
     sampling = Sampling(list(GLUCOSE_RELEASE), DURATION, times=times, cells=cells, seed=seed)
     release = np.array(list(GLUCOSE_RELEASE.values()))[sampling.condition]

@@ -52,7 +52,17 @@ def simulate_lac(
     times: int = TIMES,
     knockout: str | None = None,
 ) -> Dataset:
-    """Simulate induction and repression. Genes are measured in nM, and metabolites in µM."""
+    """Simulate induction and repression. Genes are measured in nM, and metabolites in µM.
+
+    Returns
+    -------
+    Dataset
+        Its `inputs()` are the arguments of `infer`, and its `truth` has the edges.
+
+    Examples
+    --------
+    >>> bulk = simulate_lac(seed=1).averaged()  # doctest: +SKIP
+    """
     sampling = Sampling(list(SCENARIOS), DURATION, times=times, cells=cells, seed=seed)
     scenarios = np.array(list(SCENARIOS.values()))
     noise = np.full(len(sampling.ages), MOLECULES**-0.5)

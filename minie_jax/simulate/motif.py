@@ -44,7 +44,18 @@ def simulate_motif(
     times: int = TIMES,
     knockout: str | None = None,
 ) -> Dataset:
-    """Simulate so many cells at each time in two conditions. The seed also sets their start."""
+    """Simulate so many cells at each time in two conditions. The seed also sets their start.
+
+    Returns
+    -------
+    Dataset
+        Its `inputs()` are the arguments of `infer`, and its `truth` has the edges.
+
+    Examples
+    --------
+    >>> simulate_motif(seed=1, cells=30).expression.shape
+    (660, 3)
+    """
     sampling = Sampling(list(SUPPLY), DURATION, times=times, cells=cells, seed=seed)
     supply = np.array(list(SUPPLY.values()))[sampling.condition]
     starts = sampling.random.uniform(1.5, 4.5, len(GENES))

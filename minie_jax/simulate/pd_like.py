@@ -75,7 +75,17 @@ class RawStudy:
 
 
 def simulate_pd_like(*, seed: int = 0, cells: int = PD_CELLS) -> RawStudy:
-    """Simulate so many droplets for each line and day. The seed also draws the network."""
+    """Simulate so many droplets for each line and day. The seed also draws the network.
+
+    Returns
+    -------
+    RawStudy
+        The raw counts of each sample, with metabolites, reactions and the true edges.
+
+    Examples
+    --------
+    >>> simulate_pd_like(seed=1).save("study")  # doctest: +SKIP
+    """
     seed, cells = require_seed(seed), require_whole_number("--cells", cells, least=10, most=50_000)
     random = np.random.default_rng(seed)
     system = draw_system(random)

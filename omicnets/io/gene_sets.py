@@ -16,7 +16,20 @@ class GeneSet(NamedTuple):
 
 
 def read_gene_sets(path: PathLike) -> list[GeneSet]:
-    """Read a set from each line: its name, an id or description, and its genes, between tabs."""
+    r"""Read a set from each line: its name, an id or description, and its genes, between tabs.
+
+    Returns
+    -------
+    list of GeneSet
+        Each set's `name`, `id` and `genes`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("sets.gmt").write_text("\t".join(["Mitophagy", "GO:0000423", "PINK1", "PRKN"]))
+    >>> sorted(read_gene_sets("sets.gmt")[0].genes)
+    ['PINK1', 'PRKN']
+    """
     with reading(path), open_text(path) as text:
         rows = [[_unquoted(cell.strip()) for cell in line.split("\t")] for line in text]
     # Enrichr's files put a weight after each gene, as in TP53,1.0.

@@ -51,9 +51,21 @@ def read_matrix(
     features_in: Axis | None = None,
     upright: bool = False,
 ) -> pd.DataFrame:
-    """Read a matrix as every command does, without annotations, summaries or columns to `skip`.
+    r"""Read a matrix as every command does, without annotations, summaries or columns to `skip`.
 
     It lies as it does in the file or, if `upright`, with its features in rows. Rows are unique.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The numbers, with the names of their rows and columns.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("counts.csv").write_text("Geneid,Length,day0,day2\nSox2,2512,31,9\nT,2047,0,44\n")
+    >>> read_matrix("counts.csv").columns.tolist()
+    ['day0', 'day2']
     """
     matrix = load_matrix(path, "", Reading(features_in, design=skip))
     require_finite(matrix)

@@ -12,7 +12,12 @@ _MOST_ROWS, _MOST_COLUMNS = 2**20 - 1, 2**14
 
 
 def write_spreadsheet(path: PathLike, table: pd.DataFrame) -> None:
-    """Write xlsx, or CSV with an apostrophe before such names. A TSV is data, and stays exact."""
+    """Write xlsx, or CSV with an apostrophe before such names. A TSV is data, and stays exact.
+
+    Examples
+    --------
+    >>> write_spreadsheet("genes.xlsx", pd.DataFrame({"gene": ["SEPT2"], "score": [0.9]}))
+    """
     suffix = Path(path).suffix.lower()
     if suffix == ".xlsx":
         _write_workbook(path, table)

@@ -213,7 +213,20 @@ def load_table(
 
 
 def read_table(path: PathLike) -> pd.DataFrame:
-    """Read a table as every command does, with each cell as text."""
+    r"""Read a table as every command does, with each cell as text.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The cells under their titles, so that an id such as `007` keeps its zeros.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("sheet.csv").write_text("sample;day\n007;2\n008;4\n")
+    >>> read_table("sheet.csv")["sample"].tolist()
+    ['007', '008']
+    """
     table = load_table(path, "")
     columns = [table.text(at, allow_blank=True) for at in range(len(table.header))]
     return pd.DataFrame(zip(*columns, strict=True), columns=table.header, dtype=object)

@@ -87,6 +87,17 @@ def load_time_course(
         any cells that it starts from. With one, it needs no times at all.
     average_others
         Also keep the course of the genes that `genes` leaves out.
+
+    Returns
+    -------
+    TimeCourse
+        The values as samples by genes, with each sample's time and condition.
+
+    Examples
+    --------
+    >>> samples = pd.DataFrame({"time": [0, 1, 2], "Sox2": [3.1, 2.4, 0.9], "Gata6": [0.2, 1, 2.8]})
+    >>> load_time_course(samples).genes
+    ['Gata6', 'Sox2']
     """
     require_choice("--scale", scale, get_args(Scale))
     require_text("time", time)

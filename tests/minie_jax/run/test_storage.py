@@ -9,7 +9,7 @@ import pytest
 
 import minie_jax
 from minie_jax.run import storage
-from omicnets.io.archives import read_plain_values
+from omicnets.runs.archives import read_plain_values
 
 ROOT = Path(__file__).parents[3]
 NEWEST = max((ROOT / "tests" / "stored").iterdir())

@@ -4,7 +4,6 @@ The file's entry `outline` is JSON. In it, `{"$array": NAME}` stands for another
 """
 
 import json
-import os
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicnets.io.files import PathLike, reading
+from omicnets.io.files import PathLike
+from omicnets.runs.arrays import open_arrays, write_arrays
 
 
 def write_archive(path: Path, record: Any) -> None:
@@ -36,15 +36,12 @@ def write_archive(path: Path, record: Any) -> None:
         return item
 
     arrays["outline"] = np.frombuffer(json.dumps(outline(record, "record")).encode(), np.uint8)
-    with path.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
-        file.flush()
-        os.fsync(file.fileno())  # or a node that fails could leave the new name on an empty file
+    write_arrays(path, arrays)
 
 
 def read_plain_values(path: PathLike) -> Any:
     """Read a record without its arrays, which takes no time however large they are."""
-    with reading(path), Path(path).open("rb") as file, np.load(file) as arrays:
+    with open_arrays(path) as arrays:
         return json.loads(arrays["outline"].tobytes())
 
 
@@ -61,5 +58,5 @@ def read_archive(path: PathLike) -> Any:
             return pd.DataFrame(table["values"], index, table["columns"])
         return item
 
-    with reading(path), Path(path).open("rb") as file, np.load(file) as arrays:
+    with open_arrays(path) as arrays:
         return json.loads(arrays["outline"].tobytes(), object_hook=restored)
