@@ -19,7 +19,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/minie demo --out results/demo --force
 
+# Many tests start a command, which would parse our source anew where Python may keep no bytecode.
 test: install
+	$(BIN)/python -m compileall -q omicnets minie_jax pgrn midne_jax experiments
 	$(BIN)/pytest $(ON_TWO_CORES)
 
 test-slow: install

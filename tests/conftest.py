@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -5,16 +6,24 @@ from pathlib import Path
 # Each worker has one core. The libraries read this as they are imported.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Tests spend most of their time compiling small programs, which run only briefly.
+os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.03")
+os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")
+os.environ.setdefault("EQX_ON_ERROR", "nan")
 
 import jax
 import pytest
 
-# Tests spend most of their time compiling, which this shortens where XLA still has the choice.
-if jax.__version_info__ < (0, 11):
-    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false")
-# The flags are part of a program's key, so commands must not choose others than the calls have.
-os.environ.setdefault("XLA_FLAGS", "--xla_gpu_autotune_level=0")
-os.environ.setdefault("EQX_ON_ERROR", "nan")
+
+def pytest_configure(config):
+    """Set XLA's flags for commands too, since they are part of a compiled program's key."""
+    flags = "--xla_gpu_autotune_level=0"
+    if jax.__version_info__ < (0, 11):
+        flags += " --xla_cpu_use_fusion_emitters=false"
+    if "not slow" in config.option.markexpr:
+        flags += " --xla_backend_optimization_level=0"
+    os.environ.setdefault("XLA_FLAGS", flags)
+    gc.set_threshold(200_000)  # tracing makes many objects, and few of them garbage
 
 
 def pytest_collection_modifyitems(items):

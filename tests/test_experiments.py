@@ -1,3 +1,4 @@
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -8,14 +9,10 @@ import pytest
 FOLDER = Path(__file__).parents[1] / "experiments"
 
 
-def run(script, *arguments):
-    command = [sys.executable, FOLDER / script, *map(str, arguments)]
-    return subprocess.run(command, check=False, capture_output=True, text=True)
-
-
 @pytest.mark.slow
 def test_an_experiment_writes_its_table_and_figure(tmp_path):
-    assert run("minie/simulated.py", "motif", "--datasets", 1, "--out", tmp_path).returncode == 0
+    arguments = ["motif", "--datasets", "1", "--out", tmp_path]
+    subprocess.run([sys.executable, FOLDER / "minie/simulated.py", *arguments], check=True)
     assert pd.read_csv(tmp_path / "motif.tsv", sep="\t")["auroc"].item() > 0.9
     assert (tmp_path / "motif.png").read_bytes().startswith(b"\x89PNG")
 
@@ -33,7 +30,9 @@ def test_an_experiment_writes_its_table_and_figure(tmp_path):
         "midne/speed.py",
     ],
 )
-def test_an_unknown_name_is_refused(script, tmp_path):
-    refused = run(script, "nonsense", "--out", tmp_path)
-    assert (refused.returncode, list(tmp_path.iterdir())) == (2, [])
-    assert "Choose from" in refused.stderr
+def test_an_unknown_name_is_refused(script, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", [script, "nonsense", "--out", str(tmp_path)])
+    with pytest.raises(SystemExit) as refused:
+        runpy.run_path(FOLDER / script, run_name="__main__")
+    assert (refused.value.code, list(tmp_path.iterdir())) == (2, [])
+    assert "Choose from" in capsys.readouterr().err

@@ -32,6 +32,14 @@ INFER = f"{FILES} --chains 4 --samples 60 --quiet".split()
 MINIE = Path(sys.executable).with_name("minie")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def blank_reports():
+    """Drawing would take longer than sampling here. The commands below still draw theirs."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("minie_jax.run.report.render_report", lambda _: "")
+        yield
+
+
 @pytest.fixture(scope="module")
 def whole(motif_result):
     return motif_result
