@@ -1,4 +1,4 @@
-"""Progress with time left: a bar on a screen, and a few plain lines in a log."""
+"""Progress with time left: a bar on a screen, and in a log a few lines for long steps."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -47,7 +47,7 @@ def _line_logger(label: str, total: int, before: int) -> Callable[[int], None]:
     def log(done: int) -> None:
         nonlocal logged
         now = monotonic()
-        if done == total or now - logged >= _LOG_EVERY_SECONDS:
+        if now - logged >= _LOG_EVERY_SECONDS or (done == total and logged > started):
             logged = now
             left = timedelta(seconds=round((now - started) * (total - done) / (done - before)))
             console.print(f"{label}: {done / total:.0%}, {left} left")
