@@ -1,17 +1,18 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
-LOWEST := .venv-lowest
 CUDA := .venv-cuda
 GENES ?= 10
 ON_TWO_CORES := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install demo test test-slow test-lowest lint pins gpu-compile
+.PHONY: install demo test test-slow lint pins gpu-compile
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml requirements.txt
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
+.venv/installed: pyproject.toml requirements.txt .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --requirement requirements.txt
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@
@@ -26,19 +27,6 @@ test: install
 
 test-slow: install
 	$(BIN)/pytest $(ON_TWO_CORES) -m slow
-
-# Each dependency at the floor that pyproject.toml declares. TESTS narrows the run.
-# Old libraries call what their own, newer dependencies have deprecated.
-test-lowest: $(LOWEST)/installed
-	$(LOWEST)/bin/pytest $(ON_TWO_CORES) -W ignore::DeprecationWarning $(TESTS)
-
-$(LOWEST)/installed: pyproject.toml | install
-	$(PYTHON) -m venv --clear $(LOWEST)
-	$(BIN)/uv pip compile pyproject.toml --extra app --extra cluster --resolution lowest-direct \
-		--python $(LOWEST) --quiet --output-file $(LOWEST)/floors.txt
-	$(BIN)/uv pip install --python $(LOWEST) --quiet --requirement $(LOWEST)/floors.txt \
-		--editable . hypothesis ipykernel nbclient playwright pytest pytest-xdist
-	touch $@
 
 # Needs no GPU. The CUDA compiler takes 570 MB, so it stays out of .venv.
 gpu-compile: $(CUDA)/installed
@@ -62,4 +50,4 @@ lint: install
 # Pins hold for every supported Python. Add --upgrade to move them all.
 pins: install
 	$(BIN)/uv pip compile pyproject.toml --extra app --extra cluster --extra dev --universal \
-		--python-version 3.11 --no-header --no-annotate --quiet --output-file requirements.txt
+		--python-version $(shell cat .python-version) --no-header --no-annotate --quiet --output-file requirements.txt

@@ -1,7 +1,5 @@
 """What the experiments share: their data and options, scoring, and a table with its figure."""
 
-from __future__ import annotations  # so that JAX is not imported before its cache is set
-
 import os
 import shutil
 import subprocess

@@ -18,8 +18,6 @@ import pytest
 def pytest_configure(config):
     """Set XLA's flags for commands too, since they are part of a compiled program's key."""
     flags = "--xla_gpu_autotune_level=0"
-    if jax.__version_info__ < (0, 11):
-        flags += " --xla_cpu_use_fusion_emitters=false"
     if "not slow" in config.option.markexpr:
         flags += " --xla_backend_optimization_level=0"
     os.environ.setdefault("XLA_FLAGS", flags)

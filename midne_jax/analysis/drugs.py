@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from omicnets.network.table import EDGES_FILE, Network, NetworkSource, is_networ
 from omicnets.runs.notes import counted, keep_notes, note
 from omicnets.runs.records import finished_run
 
-GeneWeights: TypeAlias = NetworkSource | pd.Series | Mapping[str, float] | Iterable[str]
+type GeneWeights = NetworkSource | pd.Series | Mapping[str, float] | Iterable[str]
 
 _GENES_A_BIN, _MOST_BINS = 50, 100
 _SETS_AT_ONCE = 1_000

@@ -126,7 +126,8 @@ def _filtered(grid: Grid, u: Increments, columns: jax.Array) -> tuple[jax.Array,
 
     def step(state: Any, at: tuple[jax.Array, jax.Array]) -> tuple[Any, tuple[jax.Array, ...]]:
         (upper, means), ((white, late, noise, *rest), seen) = state, at
-        loadings, kept = rest[:size], [0, *rest[size:]]
+        loadings = rest[:size]
+        kept: list[Any] = [0, *rest[size:]]
         covariance = dict(zip(pairs, upper, strict=True))
 
         def observed(parts: Any) -> jax.Array:

@@ -3,25 +3,21 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 from minie_jax.run.plan import Run, plan_run
 from minie_jax.run.request import Request
 from minie_jax.run.result import Result
 from minie_jax.run.sampling import carry_out
 
-_Arguments = ParamSpec("_Arguments")
-_Returned = TypeVar("_Returned")
 
-
-def _taking(
-    request: Callable[_Arguments, Request],
-) -> Callable[[Callable[[Request], _Returned]], Callable[_Arguments, _Returned]]:
+def _taking[**Arguments, Returned](
+    request: Callable[Arguments, Request],
+) -> Callable[[Callable[[Request], Returned]], Callable[Arguments, Returned]]:
     """Let a function of a request be called with the request's fields, which `help` then shows."""
 
-    def decorate(function: Callable[[Request], _Returned]) -> Callable[_Arguments, _Returned]:
+    def decorate(function: Callable[[Request], Returned]) -> Callable[Arguments, Returned]:
         @wraps(function)
-        def called(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Returned:
+        def called(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
             return function(request(*arguments, **keywords))
 
         returned = inspect.signature(function).return_annotation

@@ -128,7 +128,8 @@ def submit(
     )
     shards = require_whole_number("--shards", shards, least=1)
     environments = share_cards(shards, gpus) if local else [{}] * shards
-    run = plan(data, **options | {"shard": f"1/{shards}"})
+    options["shard"] = f"1/{shards}"
+    run = plan(data, **options)
     if local or resources.memory:
         run.require_memory(None if local else resources.memory)
     task = _Task(Path(out).absolute(), shards, run.schedule.samples, options.get("force", False))

@@ -5,7 +5,6 @@ three edges would be four in a model of the genes alone.
 """
 
 from functools import partial
-from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -33,8 +32,6 @@ SUPPLY = {"M1_supplied": (1.0, 0.0), "M2_supplied": (0.0, 1.0)}  # b_m
 DURATION = 10.0
 PROCESS_NOISE = 0.1
 _SOLVER_STEPS = 1_000
-
-Values = TypeVar("Values", np.ndarray, jax.Array)
 
 
 def simulate_motif(
@@ -78,7 +75,7 @@ def simulate_motif(
     )
 
 
-def fast_metabolites(genes: Values, supply: Values) -> Values:
+def fast_metabolites[Values: (np.ndarray, jax.Array)](genes: Values, supply: Values) -> Values:
     """Solve the algebraic part, m = -A_mm⁻¹ (A_mg g + b_m), for rows of genes and supplies."""
     from_genes, from_metabolites = np.hsplit(INTERACTIONS[len(GENES) :], [len(GENES)])
     return (genes @ from_genes.T + supply) @ -np.linalg.inv(from_metabolites).T

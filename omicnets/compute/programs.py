@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import jax
-from jax.sharding import Mesh, NamedSharding, PartitionSpec, SingleDeviceSharding
+from jax.sharding import Mesh, NamedSharding, PartitionSpec, make_single_device_sharding
 
 _CPU_OPTIONS = {
     # The workers are using the other cores. The next two only make more kernels to compile.
@@ -14,8 +14,6 @@ _CPU_OPTIONS = {
     "tree_reduction_rewriter",
     "xla_backend_optimization_level": 1,  # compiles in two thirds of the time, and runs as fast
 }
-if jax.__version_info__ < (0, 11):  # a later XLA has no choice
-    _CPU_OPTIONS["xla_cpu_use_fusion_emitters"] = False  # saves a third more
 # On small matrices, autotuning and Triton's kernels take longer to compile than they save.
 _GPU_OPTIONS = {
     "xla_gpu_autotune_level": 0,
@@ -35,7 +33,7 @@ class Program:
         self, function: Callable[..., Any], whole: Any, rows: Any, devices: Sequence[Any]
     ) -> None:
         """Trace it for arguments of these shapes."""
-        self.whole = self.by_rows = SingleDeviceSharding(devices[0])
+        self.whole = self.by_rows = make_single_device_sharding(devices[0])
         if len(devices) > 1:
             mesh, specs = Mesh(devices, "rows"), (PartitionSpec(), PartitionSpec("rows"))
             self.whole, self.by_rows = (NamedSharding(mesh, spec) for spec in specs)  # type: ignore[assignment]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from omicnets.preprocess.blocks import dense, stored
 if TYPE_CHECKING:
     from anndata import AnnData
 
-MatrixSource: TypeAlias = "PathLike | pd.DataFrame | AnnData"
+type MatrixSource = PathLike | pd.DataFrame | AnnData
 
 
 def load_matrix(source: MatrixSource, role: str, reading: Reading | None = None) -> Matrix:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from fnmatch import fnmatchcase
 from numbers import Integral
-from typing import TypeAlias
 
 import numpy as np
 
@@ -27,7 +26,7 @@ _NO_WEIGHTS = (
 )
 _LARGEST_COUNT = 100_000  # larger whole numbers are ids, as PubMed's are
 
-ColumnRoles: TypeAlias = Mapping[str, str | Sequence[str]] | str | Sequence[str] | None
+type ColumnRoles = Mapping[str, str | Sequence[str]] | str | Sequence[str] | None
 
 # Each role and title that the user gave, and whether a table has had such a column.
 _assigned: ContextVar[dict[tuple[str, str], bool] | None] = ContextVar("assigned", default=None)

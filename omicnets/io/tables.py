@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from omicnets.io.files import PathLike
 from omicnets.io.head import Head, read_head
 from omicnets.io.numbers import GAP, NUMBER, TEXT, Numbers, kinds_of, parse_numbers
 
-TableSource: TypeAlias = PathLike | pd.DataFrame
+type TableSource = PathLike | pd.DataFrame
 
 _FEWEST_ROWS, _MOST_ROWS, _CELLS = 10, 200, 200_000  # to tell numbers from text
 
@@ -206,7 +206,8 @@ def load_table(
     if index_is_id or not counts_rows:
         # An index that repeats a column's name must not hide that column.
         titles = ["" if name in (None, *source.columns) else name for name in source.index.names]
-        frame = source.reset_index(names=titles, allow_duplicates=True)
+        ids = source.iloc[:, :0].reset_index(names=titles, allow_duplicates=True)
+        frame = pd.concat([ids, source.reset_index(drop=True)], axis=1)
     if frame.empty:
         raise InputError(f"The {role} table has no rows.")
     return Table.from_frame(frame, f"The {role} table")

@@ -24,7 +24,7 @@ def find_branches(values: np.ndarray, time: np.ndarray) -> np.ndarray:
     """
     capture = np.unique(time, return_inverse=True)[1]
     cells, axes = _components(values, capture)
-    most = min(MOST_BRANCHES, np.bincount(capture).min()) if axes.shape[1] > 1 else 1
+    most = min(MOST_BRANCHES, int(np.bincount(capture).min())) if axes.shape[1] > 1 else 1
     labels = np.zeros(len(cells), dtype=int)
     places = []
     for at in (capture == each for each in range(capture.max() + 1)):

@@ -79,7 +79,7 @@ def compare(
     least_difference = require_number("--least-difference", least_difference, least=0, most=1)
     with keep_notes(quiet=quiet), assigning(column):
         one, other, nodes = _on_shared_names(Network.of(first).edges, Network.of(second).edges)
-    both = one.join(other, how="outer", lsuffix="_first", rsuffix="_second")
+    both = one.add_suffix("_first").join(other.add_suffix("_second"), how="outer")
     sources, targets = (
         set(pd.unique(end).tolist()) for end in np.divmod(both.index.to_numpy(), len(nodes))
     )
@@ -144,7 +144,7 @@ def _ranks(scores: np.ndarray) -> np.ndarray:
 def _differing(
     both: pd.DataFrame, nodes: list[str], errors: float, least: float
 ) -> pd.DataFrame | None:
-    if "error_first" not in both:
+    if not {"error_first", "error_second"} <= set(both):
         return None
     table = both[["score_first", "score_second"]].assign(
         difference=(both["score_second"] - both["score_first"]).round(6),

@@ -118,7 +118,7 @@ def _score(
     tables = [
         edges[["score", "sign"]].set_axis(pair_numbers(edges, nodes)) for edges in (ranked, known)
     ]
-    both = tables[0].join(tables[1][~tables[1].index.duplicated()], how="outer", rsuffix="_true")
+    both = tables[0].join(tables[1][~tables[1].index.duplicated()].add_suffix("_true"), how="outer")
     names = pd.Index(nodes, dtype=object)
     source, target = np.divmod(both.index.to_numpy(), len(nodes))
 

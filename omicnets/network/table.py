@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -272,7 +272,7 @@ class HasNetwork(Protocol):
         """Its edges."""
 
 
-NetworkSource: TypeAlias = Network | HasNetwork | TableSource
+type NetworkSource = Network | HasNetwork | TableSource
 
 
 def is_network(source: object) -> bool:

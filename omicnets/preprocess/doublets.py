@@ -58,7 +58,7 @@ def _scrublet(counts: Any, seed: int) -> np.ndarray:
         simulated = None
         if _count_variable_genes(data) <= components:  # Scrublet passes over a deep panel's genes
             simulated = scanpy.pp.scrublet_simulate_doublets(
-                data, synthetic_doublet_umi_subsampling=_SUBSAMPLING, random_seed=seed % 2**32
+                data, synthetic_doublet_umi_subsampling=_SUBSAMPLING, rng=seed
             )
             for cells in (data, simulated):
                 scanpy.pp.normalize_total(cells, target_sum=1e6)
@@ -70,7 +70,7 @@ def _scrublet(counts: Any, seed: int) -> np.ndarray:
             synthetic_doublet_umi_subsampling=_SUBSAMPLING,
             n_neighbors=_NEIGHBOURS,
             use_approx_neighbors=False,
-            random_state=seed % 2**32,
+            rng=seed,
             verbose=False,
         )
     scores[usable] = data.obs["doublet_score"]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from omicnets.preprocess.blocks import dense
 from omicnets.runs.notes import note, warn
 from omicnets.timecourse import sample_sheet
 
-StudySource: TypeAlias = "MatrixSource | Sequence[MatrixSource] | Mapping[str, MatrixSource]"
+type StudySource = MatrixSource | Sequence[MatrixSource] | Mapping[str, MatrixSource]
 
 
 @dataclass(frozen=True)

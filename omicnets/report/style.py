@@ -3,7 +3,6 @@
 import functools
 import warnings
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 import matplotlib as mpl
 import numpy as np
@@ -14,15 +13,12 @@ KIND_COLOURS = {"gene": "#7b5ea7", "metabolite": "#2a9d6f", "perturbation": "#e0
 SERIES_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444"]
 PAGE_WIDTH = 11.0  # inches
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
-
-def styled(draw: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+def styled[**Arguments, Result](draw: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Run a function under the house style, in which a `$` in a name is just a dollar sign."""
 
     @functools.wraps(draw)
-    def draw_styled(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+    def draw_styled(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         style = {
             "text.parse_math": False,
             "text.usetex": False,

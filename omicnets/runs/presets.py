@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 from omicnets.errors import require_choice
 
-Options = TypeVar("Options")
 
-
-def from_preset(presets: Mapping[str, Options], name: str, given: Mapping[str, object]) -> Options:
+def from_preset[Options](
+    presets: Mapping[str, Options], name: str, given: Mapping[str, object]
+) -> Options:
     """Take a preset's options, but for those that are given and not None."""
     require_choice("--preset", name, tuple(presets))
     changes = {option: value for option, value in given.items() if value is not None}

@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from time import monotonic
-from typing import TypeVar
 
 import rich.progress
 
 from omicnets.runs.notes import Progress, console, is_quiet, listener
 
 _LOG_EVERY_SECONDS = 10.0
-
-Item = TypeVar("Item")
 
 
 @contextmanager
@@ -33,7 +30,7 @@ def progress(label: str, total: int, before: int = 0) -> Iterator[Callable[[int]
         yield _line_logger(label, total, before)
 
 
-def counting(label: str, items: Sequence[Item]) -> Iterator[Item]:
+def counting[Item](label: str, items: Sequence[Item]) -> Iterator[Item]:
     """Go through the items, and show the time that is left."""
     with progress(label, len(items)) as report:
         for done, item in enumerate(items, 1):

@@ -55,7 +55,8 @@ def test_a_run_of_cell_ranger_multi_gives_each_of_its_samples(tmp_path):
     sheet = pd.DataFrame({"sample": days, "time": [0, 1, 2]})
     found = minie_jax.prepare(tmp_path, obs=sheet, genes=5, doublet_score=1, quiet=True)
     plain = minie_jax.prepare(data, genes=5, doublet_score=1, quiet=True)
-    table = found.to_df().rename(index=lambda name: name.partition("_")[2]).sort_index()
+    table = found.to_df().sparse.to_dense()
+    table = table.rename(index=lambda name: name.partition("_")[2]).sort_index()
     pd.testing.assert_frame_equal(table, plain.to_df(), check_names=False, check_index_type=False)
 
 

@@ -200,3 +200,14 @@ def test_labels_bins_and_ranks_beside_a_pseudotime_are_no_branches(matrix, colum
 def test_a_value_of_the_wrong_type_is_named_by_its_keyword(matrix, obs, keyword, value):
     with pytest.raises(InputError, match=f"^{keyword.removesuffix('s')}s? is "):
         load_time_course(anndata.AnnData(matrix, obs), **{keyword: value})
+
+
+def test_frames_from_a_sparse_anndata_and_from_read_csv_give_its_course(tmp_path):
+    """The one has sparse columns, and the other a block of memory for each column."""
+    cells = anndata.AnnData(sparse.csr_matrix(np.random.default_rng(0).poisson(1.0, (30, 150))))
+    cells.obs_names, cells.var_names = "cell" + cells.obs_names, "gene" + cells.var_names
+    cells.obs["time"] = np.arange(30) % 3
+    cells.to_df().to_csv(tmp_path / "cells.csv")
+    for frame in (cells.to_df(), pd.read_csv(tmp_path / "cells.csv", index_col=0)):
+        found = load_time_course(frame, obs=cells.obs)
+        np.testing.assert_allclose(found.values, load_time_course(cells).values, rtol=1e-6)
