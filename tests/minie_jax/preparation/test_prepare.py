@@ -145,7 +145,8 @@ def test_values_are_scanpys_normalised_logs(raw, prepared):
 def test_neither_order_nor_density_nor_a_normalised_x_matters(raw, prepared):
     shuffled = raw[::-1, ::-1].copy()
     shuffled.layers["counts"], shuffled.X = shuffled.X.toarray(), shuffled.X.log1p()
-    pd.testing.assert_frame_equal(minie_jax.prepare(shuffled, **SMALL).to_df(), prepared.to_df())
+    found = minie_jax.prepare(shuffled, **SMALL)
+    pd.testing.assert_frame_equal(found.to_df(), prepared.to_df().sparse.to_dense())
 
 
 def test_enzymes_are_kept_for_gamma_and_not_modelled(study, raw):
