@@ -28,7 +28,7 @@ test: install
 test-slow: install
 	$(BIN)/pytest $(ON_TWO_CORES) -m slow
 
-# Needs no GPU. The CUDA compiler takes 570 MB, so it stays out of .venv.
+# Needs no GPU. The CUDA compiler takes 630 MB, so it stays out of .venv.
 gpu-compile: $(CUDA)/installed
 	@PYTHONPATH=$(CUDA) JAX_SKIP_CUDA_CONSTRAINTS_CHECK=1 JAX_PLATFORMS=cpu \
 		XLA_FLAGS=--xla_gpu_cuda_data_dir=$(abspath $(CUDA))/nvidia/cuda_nvcc \
