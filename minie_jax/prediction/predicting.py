@@ -155,14 +155,17 @@ def _summarised(
     centre, scale = variables["centre"].to_numpy(), variables["scale"].to_numpy()
     reached = np.isfinite(changes)
     changes = np.select([~reached, abs(changes) > _NO_CHANGE], [np.nan, changes])
-    baseline, size = levels.mean(axis=0) * scale + centre, np.nanmean(changes, axis=0)
-    low, high = -_upper_edge(-changes) * scale, _upper_edge(changes) * scale
+    low, high = -_upper_edge(-changes), _upper_edge(changes)
+    # A draw with a feedback loop can grow without end, and would alone decide the mean.
+    margin = np.maximum(high - low, 1)
+    size = np.nanmean(np.clip(changes, low - margin, high + margin), axis=0)
+    baseline = levels.mean(axis=0) * scale + centre
     numbers = {
         "baseline": baseline,
         "predicted": baseline + size * scale,
         "change": size * scale,
-        "low": low + 0,  # which turns -0 into 0
-        "high": high,
+        "low": low * scale + 0,  # which turns -0 into 0
+        "high": high * scale,
         "size": size,
         "up": (changes > _NOTICEABLE).mean(axis=0),
         "down": (changes < -_NOTICEABLE).mean(axis=0),

@@ -66,6 +66,19 @@ def test_draws_that_cannot_be_solved_widen_the_bands(result, monkeypatch, tmp_pa
     assert widths[2].equals(widths[0].mask(is_late, np.inf))
 
 
+def test_a_draw_that_runs_away_does_not_decide_the_change(result, monkeypatch):
+    def respond(*arguments):
+        levels, changes = map(np.array, response.respond(*arguments))
+        changes[0, 0] = 1e30
+        return levels, changes
+
+    plain = changes(result, knockout="G1").loc["G2", "change"]
+    monkeypatch.setattr(predicting, "respond", respond)
+    found = changes(result, knockout="G1").loc["G2"]
+    assert found["low"] < found["change"] < 0
+    assert found["change"] == pytest.approx(plain, rel=0.3)
+
+
 def test_holding_a_metabolite_to_its_own_course_changes_nothing(result):
     assert (changes(result, levels={"M1": "1x"}) == 0).all(axis=None)
 
