@@ -25,6 +25,7 @@ from omicnets.runs.records import finished_run
 type GeneWeights = NetworkSource | pd.Series | Mapping[str, float] | Iterable[str]
 
 _GENES_A_BIN, _MOST_BINS = 50, 100
+_ROUNDING = 1e-5  # scores that differ by a smaller share are the same
 _SETS_AT_ONCE = 1_000
 
 
@@ -159,10 +160,10 @@ def _permutation_test(
     score, sums = scores(own[None])[0], np.zeros((3, reach.shape[1]))
     for done in range(0, permutations, _SETS_AT_ONCE):
         null = scores(matched_sets(degree, own, min(_SETS_AT_ONCE, permutations - done), random))
-        sums += [part.sum(axis=0) for part in (null >= score * (1 - 1e-5), null, null**2)]
+        sums += [part.sum(axis=0) for part in (null >= score * (1 - _ROUNDING), null, null**2)]
     # The observed set counts as a permutation, so that no p-value or variance is 0.
     p, mean, square = (sums + np.array([np.ones(len(score)), score, score**2])) / (1 + permutations)
-    z = (score - mean) / np.sqrt(np.maximum(square - mean**2, 1e-24))
+    z = (score - mean) / np.sqrt(np.maximum(square - mean**2, (_ROUNDING * mean) ** 2 + 1e-24))
     return {"score": score, "expected": mean, "z": z, "p_value": p, "fdr": false_discovery_rates(p)}
 
 

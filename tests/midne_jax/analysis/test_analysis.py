@@ -83,6 +83,11 @@ def test_the_drugs_of_a_module_beat_a_hub(cohort_walk):
     assert table.loc["promiscuous", "p_value"] > 0.05
 
 
+def test_no_drug_stands_out_where_every_random_set_is_the_given_one(cohort_walk):
+    table = midne_jax.rank_drugs(cohort_walk, cohort_walk.multiplex.genes, quiet=True)
+    assert table["z"].abs().max() < 1
+
+
 def test_drugs_follow_the_weights_and_random_sets_give_uniform_p_values(cohort_walk):
     def ranked(genes):
         return midne_jax.rank_drugs(cohort_walk, genes, permutations=200, quiet=True)
