@@ -2,6 +2,7 @@
 
     python experiments/parkinsons.py [--study FOLDER] [--reactions FILE] [--metabolite-ids FILE]
 
+If the study has a regulators.txt, only those genes may regulate, unless --no-listed is given.
 A study of your own is a folder like that of `minie simulate pd-like`: see docs/prepare.md.
 """
 
@@ -12,7 +13,7 @@ import pandas as pd
 import typer
 
 import minie_jax
-from experiments.common import RESULTS, accuracy, with_truth
+from experiments.common import RESULTS, accuracy, by_correlation, with_truth
 from omicnets.io.results import write_table
 from omicnets.report.network_plots import plot_network, plot_scores
 from omicnets.report.style import styled
@@ -42,6 +43,7 @@ def main(
     reactions: Annotated[Path | None, typer.Option(help="[default: its reactions.tsv]")] = None,
     metabolite_ids: Path | None = None,
     gene: Annotated[str, typer.Option(help="The mutated gene.")] = "PINK1",
+    listed: Annotated[bool, typer.Option(help="Use the study's regulators.txt.")] = True,
     chains: int = 28,
     seed: int = 0,
     out: Path = RESULTS / "parkinsons",
@@ -50,7 +52,9 @@ def main(
     with jax_command():
         if study is None:
             minie_jax.simulate_pd_like(seed=seed).save(study := out / "study")
-        metabolism: dict[str, Any] = {
+        regulators = study / "regulators.txt"
+        knowledge: dict[str, Any] = {
+            "regulators": regulators if listed and regulators.exists() else None,
             "metabolites": study / "metabolites.csv",
             "reactions": reactions or study / "reactions.tsv",
             "metabolite_ids": metabolite_ids,
@@ -60,14 +64,14 @@ def main(
             samples,
             obs=study / "samples.csv",
             keep=gene,
-            **metabolism,
+            **knowledge,
             out=out / "prepared.h5ad",
             force=True,
         )
         result = minie_jax.infer(
             cells,
             perturbation="mutation",
-            **metabolism,
+            **knowledge,
             chains=chains,
             seed=seed,
             out=out / "minie",
@@ -75,7 +79,9 @@ def main(
     draw_panels(result, gene, out)
     if (truth := study / "truth.tsv").exists():
         best = with_truth(result.network.top(STRICT), truth)[["score", "true"]].mean()
-        table = pd.DataFrame([accuracy(result, truth) | best.add_prefix("top_").to_dict()])
+        baseline = accuracy(by_correlation(result.problem.course, result.network.edges), truth)
+        row = accuracy(result, truth) | best.add_prefix("top_").to_dict()
+        table = pd.DataFrame([row | {"correlation": baseline["average_precision"]}])
         write_table(out / "accuracy.tsv", table)
         typer.echo(table.round(3).to_string(index=False))
     typer.echo(f"Wrote the panels to {out}.")

@@ -81,6 +81,16 @@ def prepare(
         list[str] | None,
         typer.Option(metavar="GENES", help="Model them in any case: A,B or a file. Repeatable."),
     ] = None,
+    regulators: Annotated[
+        str | None,
+        file_option(
+            "Also keep those of these that change; all adds none.  [default: transcription factors]"
+        ),
+    ] = None,
+    known: Annotated[
+        Path | None,
+        file_option("A known network: also keep its regulators and targets that change."),
+    ] = None,
     rank_by: Annotated[
         Literal["change", "variance"] | None,
         typer.Option(help="[default: change over time; with no sheet, variance]"),

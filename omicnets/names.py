@@ -57,10 +57,10 @@ def pair_names(
     or last through the `aliases`, which map other names to known ones.
     """
     given, known = dict.fromkeys(names), set(known)
-    pairs = _paired(given, known, (str.casefold, _bare))
+    pairs = _paired(given, known, (str.casefold, bare_name))
     if aliases and len(pairs) < len(given):
         usable = {alias for alias, name in aliases.items() if name in known}
-        others = _paired([n for n in given if n not in pairs], usable, (str.casefold, _bare))
+        others = _paired([n for n in given if n not in pairs], usable, (str.casefold, bare_name))
         pairs |= {name: aliases[alias] for name, alias in others.items()}
     return pairs
 
@@ -92,7 +92,8 @@ def _paired(
     return pairs
 
 
-def _bare(name: str) -> str:
+def bare_name(name: str) -> str:
+    """Fold the case, and take off an Ensembl version or an appended id."""
     found = _DECORATED.fullmatch(name)
     return (found[1] or found[2] if found else name).casefold()
 

@@ -8,8 +8,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from minie_jax.preparation.genes import BEST, describe_choice
 from omicnets.errors import InputError
-from omicnets.io.matrix import MODELLED
+from omicnets.io.matrix import MODELLED, REASON
 from omicnets.preprocess.quality import FILTERS, KEPT
 from omicnets.report.page import Section, render_page
 from omicnets.report.style import panel_grid, series_colour, shortened, styled
@@ -124,6 +125,10 @@ def render_report(prepared: "AnnData", matches: pd.DataFrame | None, notes: Sequ
     )
     table = pd.DataFrame({"Gene": best.index, "Score": best["score"].map("{:.3f}".format)})
     sections.append(Section("The genes to model", text, plot_ranking(prepared), table))
+    if len(added := var[var[MODELLED] & (var[REASON] != BEST)]):
+        ranks = added["rank"].map("{:,.0f}".format, na_action="ignore").fillna("")
+        table = pd.DataFrame({"Gene": added.index, "Rank": ranks, "Kept as": added[REASON]})
+        sections.append(Section("Why other genes were kept", describe_choice(var), table=table))
     if matches is not None:
         text = (
             "Those with no match come first. To correct one, edit model_id in a copy of the table "

@@ -23,8 +23,10 @@ from minie_jax.options import (
     Preset,
 )
 from minie_jax.preparation.cells import choose_cells, describe_rows, name_samples
+from minie_jax.preparation.genes import choose_genes, describe_choice, read_knowledge
 from minie_jax.preparation.report import render_report
 from omicnets import __version__
+from omicnets.compute.stats import false_discovery_rates
 from omicnets.errors import (
     InputError,
     require_choice,
@@ -34,13 +36,14 @@ from omicnets.errors import (
 )
 from omicnets.io.files import PathLike
 from omicnets.io.matrix import MODELLED, Axis, Matrix, Merging, Reading
-from omicnets.io.name_lists import select_names
+from omicnets.io.name_lists import SIGNIFICANT, NameSource, select_names, unless_all
 from omicnets.io.results import whole_file, write_table, write_text
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
-from omicnets.names import match_name, pair_names, warn_of_dates
+from omicnets.names import match_name, pair_names
+from omicnets.network.table import Network, NetworkSource
 from omicnets.preprocess.blocks import column_blocks, dense, row_totals
-from omicnets.preprocess.dynamic import Series, series_of, summed_distances
+from omicnets.preprocess.dynamic import Series, change_p_values, series_of, summed_distances
 from omicnets.preprocess.quality import KEPT, Rules, count_detections
 from omicnets.preprocess.samples import StudySource, collect, list_sources
 from omicnets.preprocess.scale import (
@@ -69,6 +72,8 @@ def prepare(
     bulk: bool = False,
     genes: int = DYNAMIC_GENES,
     keep: PathLike | Iterable[PathLike] = (),
+    regulators: NameSource | None = None,
+    known: NetworkSource | None = None,
     rank_by: Ranking | None = None,
     metabolites: TableSource | None = None,
     reactions: TableSource | None = None,
@@ -113,6 +118,12 @@ def prepare(
         The samples are bulk, and so none is filtered.
     genes, keep
         How many genes to choose, and others to model in any case: names, or a file of them.
+    regulators
+        Those of these genes that change are modelled too, up to half as many as `genes`. By
+        default they are the transcription factors of human or mouse, and `"all"` adds none.
+    known
+        A known network. Its regulators count among those, and their targets that change are
+        modelled too, again up to half as many as `genes`.
     rank_by
         `change` between consecutive times, or `variance`, which is the default with no sheet.
     scale
@@ -161,6 +172,8 @@ def prepare(
         *filter(os.path.isfile, kept_lists),
         *(s for _, s in list_sources(data)),
         obs,
+        unless_all(regulators),
+        Network.file_of(known),
         metabolites,
         reactions,
         metabolite_ids,
@@ -187,6 +200,10 @@ def prepare(
             )
             _series(course, np.arange(len(matrix.rows)), rank_by)  # refused before the long work
             wanted = [name for given in kept_lists for name in _genes_to_keep(given, matrix)]
+            by_default = "all" if preset == "paper" else None
+            knowledge = read_knowledge(
+                matrix, by_default if regulators is None else regulators, known
+            )
             enzymes, matches = [], None
             if metabolites is not None:
                 names = read_metabolites(metabolites, course, merge_repeats).names
@@ -213,7 +230,8 @@ def prepare(
             scaling = _by_depth_of_kept(matrix, is_kept, seen, scale)
         series = _series(course, rows, rank_by)
         ranking = _ranked_genes(matrix, rows, np.flatnonzero(seen), scaling, series)
-        var = _chosen(ranking, genes, wanted, enzymes)
+        dynamic = _dynamic(matrix, rows, ranking, scaling, series, knowledge.genes)
+        var = choose_genes(ranking, genes, wanted, enzymes, knowledge, dynamic)
         values = matrix.values[:, pd.Index(matrix.columns).get_indexer(var.index)]
         values = scaling.applied(values)[rows]
         result = anndata.AnnData(
@@ -226,7 +244,7 @@ def prepare(
         note(
             f"Chose {counted(var[MODELLED].sum(), 'gene')} to model, and kept "
             f"{counted((~var[MODELLED]).sum(), 'other enzyme')} for Γ, in "
-            f"{counted(len(rows), 'sample' if bulk else 'cell')}."
+            f"{counted(len(rows), 'sample' if bulk else 'cell')}. {describe_choice(var)}".strip()
         )
     settings = {"genes": genes, "rank_by": rank_by, "min_cells": min_cells, **asdict(rules)}
     result.uns["prepare"] = {
@@ -332,15 +350,21 @@ def _ranked_genes(
     return ranking.sort_values(ascending=False, kind="stable")
 
 
-def _chosen(ranking: pd.Series, count: int, wanted: list[str], enzymes: list[str]) -> pd.DataFrame:
-    """Describe the genes to write: those to model, by rank, and then the other enzymes."""
-    best = ranking[ranking > 0].head(count).index
-    if len(best) < count:
-        warn(f"Only {counted(len(best), 'gene')} change at all, of the {count:,} asked for.")
-    var = ranking.to_frame().assign(rank=np.arange(1, len(ranking) + 1))
-    rare = [name for name in dict.fromkeys(wanted) if name not in var.index]
-    var = var.reindex(pd.Index([*var.index, *rare], name="gene", dtype=object))
-    var = var.assign(**{MODELLED: var.index.isin([*best, *wanted])}, enzyme=var.index.isin(enzymes))
-    var = var[var[MODELLED] | var["enzyme"]].sort_values(MODELLED, ascending=False, kind="stable")
-    warn_of_dates(var.index, "The chosen genes")
-    return var
+def _dynamic(
+    matrix: Matrix,
+    rows: np.ndarray,
+    scores: pd.Series,
+    scaling: Scaling,
+    series: Series | None,
+    among: set[str],
+) -> list[str]:
+    """Pick out those of some genes that change by more than chance, best first.
+
+    Without replicates there is no test, and they must be in the upper half of the ranking.
+    """
+    names = scores.index[scores.index.isin(among) & (scores > 0)]
+    if series is None or len(rows) < 2 * sum(map(len, series)) or names.empty:
+        return list(names[scores[names] >= scores.median()])
+    blocks = column_blocks(matrix.values, pd.Index(matrix.columns).get_indexer(names))
+    p_values = [change_p_values(dense(scaling.applied(block)[rows]), series) for block in blocks]
+    return list(names[false_discovery_rates(np.concatenate(p_values)) <= SIGNIFICANT])

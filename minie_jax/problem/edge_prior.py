@@ -1,7 +1,7 @@
 """What the user knows beforehand: regulators, prior edges and knock-outs."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,10 @@ from omicnets.errors import InputError, listing
 from omicnets.io.edges import EdgeList
 from omicnets.io.name_lists import NameSource, select_names
 from omicnets.io.titles import has_role
+from omicnets.knowledge.factors import source_weights, transcription_factors
 from omicnets.names import match_name, match_names
 from omicnets.network.table import Network, NetworkSource, nodes_of
-from omicnets.runs.notes import note
+from omicnets.runs.notes import counted, note
 from omicnets.timecourse.course import TimeCourse
 
 Knockouts = Mapping[str, str | Sequence[str]]
@@ -50,17 +51,43 @@ class Candidates:
         return np.where(np.take_along_axis(fixed, order, axis=1), order, EMPTY)
 
 
+def likely_regulators(
+    course: TimeCourse, metabolites: Sequence[str], knockouts: pd.DataFrame
+) -> set[str]:
+    """Give the sources that get most of the prior odds, or none if no gene is a known factor."""
+    if not (factors := transcription_factors(course.genes, course.aliases)):
+        return set()
+    chosen = {*knockouts.columns[knockouts.any()], *course.named} & {*course.genes} - factors
+    if not (others := len(course.genes) - len(factors | chosen)):
+        return set()
+    groups = [
+        (factors, "transcription factor"),
+        (metabolites, "metabolite"),
+        (course.perturbations.columns, "perturbation"),
+        (chosen, "knocked-out or kept gene"),
+    ]
+    note(
+        "The genes have human or mouse names, so the prior odds favour "
+        f"{listing(counted(len(names), kind) for names, kind in groups if len(names))} over "
+        f"{counted(others, 'other gene')}, which can still win on evidence. "
+        "--regulators all gives even odds."
+    )
+    return {name for names, _ in groups for name in names}
+
+
 def choose_candidates(
     course: TimeCourse,
     metabolites: Sequence[str],
     regulators: NameSource | None,
     prior: NetworkSource | None,
     options: Options,
+    favoured: Collection[str] = (),
 ) -> Candidates:
     """Apply a regulator list and prior edges. An edge in the prior is a candidate in any case.
 
     A regulator list limits the genes, and the metabolites too if it names any. A gene's edge to
-    itself, where the options allow one, is never listed.
+    itself, where the options allow one, is never listed. The `favoured` sources get most of each
+    target's odds.
     """
     genes, perturbations = course.genes, list(course.perturbations.columns)
     names = pd.Index([*genes, *metabolites, *perturbations])
@@ -77,14 +104,14 @@ def choose_candidates(
         named = names.isin(select_names(regulators, list(names), "regulators", course.aliases))
         may_regulate = named | ((kinds != "gene") & ~np.isin(kinds, kinds[named]))
     listed = may_regulate & ~np.eye(len(genes), len(names), dtype=bool)
-    odds = np.minimum(
-        options.expected_parents / np.maximum(listed.sum(axis=1, keepdims=True), 1), 0.5
-    )
+    weights = source_weights(list(names), favoured) if favoured else np.ones(len(names))
+    totals = (listed * weights).sum(axis=1, keepdims=True)
+    odds = np.minimum(options.expected_parents * weights / np.where(totals, totals, 1), 0.5)
     probability = listed * odds / (1 + odds)
     given = None if prior is None else _read_prior(prior)
     if isinstance(given, Network):
-        favoured = np.minimum(odds * _favour(given, names, listed, course.aliases), 1)
-        probability = listed * favoured / (1 + favoured)
+        shifted = np.minimum(odds * _favour(given, names, listed, course.aliases), 1)
+        probability = listed * shifted / (1 + shifted)
     elif given is not None:
         edges = _prior_edges(given, list(names), course)
         at = (names.get_indexer(edges["target"]), names.get_indexer(edges["source"]))

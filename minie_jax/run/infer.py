@@ -56,7 +56,8 @@ def infer(request: Request) -> Result:
     metabolite_ids, gene_ids
         The data's names, then columns of ids by which to find them in that model.
     regulators
-        The only genes that may regulate.
+        The only genes that may regulate. By default every gene may, and with human or mouse names
+        the transcription factors get most of the prior odds. `"all"` gives even odds.
     prior
         `source`, `target` and `probability`: 0 forbids an edge, and 1 fixes it. Or an inferred
         network, such as pgrn's, whose best regulators of each gene are then favoured.

@@ -11,7 +11,7 @@ from minie_jax.metabolism.measurements import read_metabolites
 from minie_jax.metabolism.reactions import read_reactions, require_metabolites
 from minie_jax.model.hyperparameters import Hyperparameters
 from minie_jax.options import MAX_GENES, OVERRIDES, Options, choose_options
-from minie_jax.problem.edge_prior import choose_candidates, read_knockouts
+from minie_jax.problem.edge_prior import choose_candidates, likely_regulators, read_knockouts
 from minie_jax.problem.extensions import Extensions
 from minie_jax.problem.hyperparameters import checked_prior
 from minie_jax.problem.inputs import CheckedInputs
@@ -19,6 +19,7 @@ from minie_jax.problem.time_grid import lay_out
 from minie_jax.run.request import Request
 from minie_jax.run.versioning import MODEL_VERSION
 from omicnets.errors import InputError, require_seed, require_whole_number
+from omicnets.io.name_lists import unless_all
 from omicnets.io.roles import assigning
 from omicnets.io.sizes import require_memory
 from omicnets.network.table import Network
@@ -107,7 +108,7 @@ def plan_run(given: Request) -> Run:
         "reactions": given.reactions,
         "metabolite_ids": given.metabolite_ids,
         "gene_ids": given.gene_ids,
-        "regulators": given.regulators,
+        "regulators": unless_all(given.regulators),
         "prior": Network.file_of(given.prior),
         "genes": given.genes,
     }
@@ -161,14 +162,18 @@ def _read_inputs(given: Request, options: Options) -> CheckedInputs:
     if given.metabolites is not None:
         measured = read_metabolites(given.metabolites, course, given.merge_repeats)
     names = [] if measured is None else measured.names
-    candidates = choose_candidates(course, names, given.regulators, given.prior, options)
+    knockouts = read_knockouts(course, given.knockout or {})
+    is_even = given.regulators is not None or given.preset == "paper"
+    favoured = set() if is_even else likely_regulators(course, names, knockouts)
+    candidates = choose_candidates(
+        course, names, unless_all(given.regulators), given.prior, options, favoured
+    )
     if reactions is not None:
         others = course.other_genes.drop(columns=names, errors="ignore")
         links, matches = read_reactions(
             reactions, [*course.genes, *others], names, **ids, aliases=course.aliases
         )
         course = replace(course, other_genes=others.loc[:, others.columns.isin(links["source"])])
-    knockouts = read_knockouts(course, given.knockout or {})
     extensions = Extensions.of(
         given.moves,
         given.terms,

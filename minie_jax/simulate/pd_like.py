@@ -58,6 +58,7 @@ class RawStudy:
     metabolites: pd.DataFrame
     reactions: pd.DataFrame
     truth: pd.DataFrame
+    regulators: list[str]  # the transcription factors
     droplets: pd.DataFrame  # what each barcode holds: a cell, a doublet, a damaged cell or nothing
     settings: dict[str, object]
 
@@ -68,6 +69,7 @@ class RawStudy:
             "metabolites.csv": self.metabolites,
             "reactions.tsv": self.reactions,
             "truth.tsv": self.truth,
+            "regulators.txt": pd.DataFrame({"gene": self.regulators}),
             "droplets.tsv": self.droplets,
         }
         folders = {f"counts/{name}": counts for name, counts in self.counts.items()}
@@ -118,6 +120,7 @@ def simulate_pd_like(*, seed: int = 0, cells: int = PD_CELLS) -> RawStudy:
         samples,
         design.reset_index(drop=True).join(levels),
         *_links(system),
+        GENES[1 : _FACTORS + 1],
         pd.concat(droplets, ignore_index=True),
         {"system": "pd-like", "seed": seed, "cells": cells},
     )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from omicnets.errors import InputError, listing
 from omicnets.io.feature_names import aliases_of, is_summary, symbols_or_ids
-from omicnets.io.matrix import MODELLED, Matrix, Reading
+from omicnets.io.matrix import MODELLED, NAMED, REASON, Matrix, Reading
 from omicnets.io.tables import Table
 from omicnets.io.titles import has_role, plain
 from omicnets.names import match_name
@@ -53,7 +53,9 @@ def cells_by_genes(
         others.append([_without_genome(name, genomes) for name in names])
     is_prepared = MODELLED in features and features[MODELLED].dtype == bool
     modelled = list(features.index[features[MODELLED]]) if is_prepared else None
-    return Matrix(origin, values, cells, names, sheet, aliases_of(names, others), modelled)
+    named = list(features.index[features[REASON] == NAMED]) if REASON in features else []
+    aliases = aliases_of(names, others)
+    return Matrix(origin, values, cells, names, sheet, aliases, modelled, named=named)
 
 
 def _are_genes(features: pd.DataFrame, origin: str) -> np.ndarray:

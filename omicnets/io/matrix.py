@@ -12,6 +12,7 @@ Axis = Literal["rows", "columns"]
 Merging = Literal["sum", "mean"]
 
 MODELLED = "modelled"  # a column of an AnnData's var, which marks the genes to model
+REASON, NAMED = "reason", "named by --keep"  # another, which says why; and one of its values
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Matrix:
     aliases: dict[str, str] = field(default_factory=dict)  # from the features' ids to their names
     modelled: list[str] | None = None  # the genes that the file marks as the ones to model
     features_in: Axis = "columns"  # where the file had them
+    named: list[str] = field(default_factory=list)  # the genes that it marks as the user's choice
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,11 @@ _MOST_DIRECTIONS = 4  # up, down, unchanged and blank
 _NAMES = ("symbol", "id", "gene", "source", "target", "drug")
 
 
+def unless_all(source: NameSource | None) -> NameSource | None:
+    """Give a list as it is, and None for the word `all`. A file of that name is `./all`."""
+    return None if isinstance(source, str) and source == "all" else source
+
+
 def select_names(
     source: NameSource, known: list[str], role: str, aliases: Mapping[str, str] | None = None
 ) -> list[str]:

@@ -26,6 +26,22 @@ def summed_distances(values: np.ndarray, series: Series) -> np.ndarray:
     return total
 
 
+def change_p_values(values: np.ndarray, series: Series) -> np.ndarray:
+    """Test each column for a change of its mean within any condition, by analysis of variance."""
+    from scipy.special import fdtrc
+
+    between, within = np.zeros((2, values.shape[1]))
+    for captures in series:
+        sizes = np.array([len(rows) for rows in captures])
+        own = _without_gaps(values[np.concatenate(captures)]).astype(float)
+        means = np.repeat(group_means(own, np.repeat(np.arange(len(sizes)), sizes)), sizes, axis=0)
+        between += np.nansum((means - own.mean(axis=0)) ** 2, axis=0)
+        within += np.nansum((own - means) ** 2, axis=0)
+    groups = sum(map(len, series))
+    steps, spare = groups - len(series), len(values) - groups
+    return fdtrc(steps, spare, between / steps / np.maximum(within / spare, 1e-30))
+
+
 def wasserstein(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Integrate the gap between the quantile functions of two arrays' sorted rows."""
     m, n = first.shape[1], second.shape[1]

@@ -48,7 +48,9 @@ Time = Annotated[str | None, typer.Option(help="Its column of times.  [default: 
 Condition = Annotated[
     str | None, typer.Option(help="Its column of time series, or none.  [default: condition]")
 ]
-Regulators = Annotated[Path | None, file_option("The only genes that may regulate.")]
+Regulators = Annotated[
+    str | None, file_option("The only genes that may regulate; or all, to treat every gene alike.")
+]
 Genes = Annotated[Path | None, file_option("The genes to model, if not all.")]
 Scale = Annotated[
     Literal["counts", "log", "as-is"] | None,

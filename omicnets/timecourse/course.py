@@ -35,6 +35,7 @@ class TimeCourse:
     aliases: dict[str, str] = field(default_factory=dict)  # from the genes' ids to their names
     # From an untreated condition of one time to the conditions that it is the start of.
     shared_starts: dict[str, list[str]] = field(default_factory=dict)
+    named: list[str] = field(default_factory=list)  # the genes of `minie prepare --keep`
 
     @property
     def conditions(self) -> list[str]:

@@ -230,6 +230,7 @@ def read_design(
         design_columns=(time or "time", condition or "condition"),
         aliases=matrix.aliases,
         shared_starts=starts,
+        named=matrix.named,
     )
 
 

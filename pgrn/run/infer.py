@@ -13,7 +13,7 @@ from omicnets.errors import InputError, listing, require_seed
 from omicnets.io.files import PathLike
 from omicnets.io.matrices import MatrixSource
 from omicnets.io.matrix import Axis, Merging
-from omicnets.io.name_lists import NameSource
+from omicnets.io.name_lists import NameSource, unless_all
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
 from omicnets.network.table import Network
@@ -91,7 +91,7 @@ def infer(
     clusters
         A column of the sheet with clusters for Slingshot or PAGA, which otherwise find their own.
     regulators
-        The only genes that may regulate.
+        The only genes that may regulate. By default, or with `"all"`, every gene may.
     genes
         The genes to use, if not all.
     scale
@@ -162,6 +162,7 @@ def infer(
     roots = [str(name).strip() for name in np.atleast_1d(root)]
     checks.require_consistent(options, given=given is not None, roots=roots, clusters=clusters)
     random = np.random.default_rng(require_seed(seed))
+    regulators = unless_all(regulators)
     sources = {
         "expression": data,
         "obs": obs,

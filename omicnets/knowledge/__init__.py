@@ -1,0 +1,1 @@
+"""What is known before the data are seen: transcription factors, and their targets."""
