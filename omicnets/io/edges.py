@@ -158,6 +158,8 @@ def _without_absent(table: Table) -> Roles:
 def _end_columns(roles: Roles) -> list[int]:
     table = roles.table
     source, target = roles.find("source"), roles.find("target")
+    if source is not None and target is None and len(genes := roles.titled("gene")) == 1:
+        target = roles.take(genes[0], "target")
     if source is not None and target is not None:
         return [source, target]
     free = roles.free()

@@ -82,10 +82,10 @@ _TITLES = {
     # Edges
     "source": _ENDS.format(end="source", side="a", number=1)
     + " (regulator|regulatory|tf|from)s?(gene|node|name|id|symbol|values)* transcriptionfactor "
-    "baits? parent upstream ligand",
+    "baits? parent upstream ligand motifaltid",
     "target": _ENDS.format(end="target", side="b", number=2)
     + " (target|regulated|to|tg)s?(gene|node|name|id|symbol|values)* preys? child downstream "
-    "receptor",
+    "receptor sequencename",
     "score": "score probability importance prob combined(score|confidences) "
     "(edge|interaction|confidence)(score|probability) posterior(probability)? pip confidence "
     "likelihood mi(values)? mutualinformation strength similarity",

@@ -16,7 +16,7 @@ GENES_FILE = Path(__file__).with_name("human_genes.txt.gz")  # NCBI Gene's prote
 _FACTORS_SHARE = 0.8  # of the odds; the rest is for all sources alike
 _GENES_A_FACTOR = 14  # in the human genome
 # Yeast shares a tenth of its names with human genes, and mouse about four fifths.
-_MOST_NAMES, _FEWEST_NAMES, _GENOME = 0.6, 3, 5_000
+_MOST_NAMES, _FEWEST_NAMES, _GENOME = 0.65, 3, 5_000
 # Ids, and the names of genes that have no human protein-coding counterpart of the same name.
 _OTHER_GENE = re.compile(
     r"ENS(MUS)?G\d{11}|\w{8,}RIK\d?|(GM|OLFR|LINC|MIR)\d{3,}|ZFP\d+[A-Z]?|MT-\w+|HIST\dH\w+"

@@ -56,6 +56,12 @@ def test_the_stand_in_has_the_shape_of_the_study_and_obeys_its_truth(study, doub
     assert found == direct.set_index(["target", "source"])["sign"].to_dict()
 
 
+def test_the_stand_in_lists_its_factors(study, folder):
+    title, *listed = (folder / "regulators.txt").read_text().split()
+    others = set(study.truth["source"]) - {*listed, *pd_like.METABOLITES}
+    assert (title, len(listed), others) == ("gene", 80, {"PINK1", "mutation"})
+
+
 def test_folders_and_a_sheet_give_what_one_anndata_gives(folder, prepared, tmp_path):
     samples = sorted(map(str, (folder / "counts").iterdir()), reverse=True)
     options = f"--obs {folder}/samples.csv --genes 20 --doublet-score 1 --out {tmp_path}/a.h5ad"

@@ -72,6 +72,12 @@ def test_only_listed_regulators_are_sources(cascade):
     assert edges.query("target == 'd'")["source"].iloc[0] == "c"
 
 
+def test_all_regulators_are_the_default(cascade):
+    data, age = cascade
+    plain, every = (pgrn.infer(data, pseudotime=age, regulators=r, **QUICK) for r in (None, "all"))
+    assert every.network.edges.equals(plain.network.edges)
+
+
 def test_the_papers_signs_are_those_of_the_precision_matrix(cascade):
     data, age = cascade
     edges = by_pair(pgrn.infer(data, pseudotime=age, preset="paper", quiet=True).network)
