@@ -2,7 +2,7 @@
 
     python experiments/parkinsons.py [--study FOLDER] [--reactions FILE] [--metabolite-ids FILE]
 
-If the study has a regulators.txt, only those genes may regulate, unless --no-listed is given.
+If the study has a regulators.txt, only those genes may regulate, unless --every-gene is given.
 A study of your own is a folder like that of `minie simulate pd-like`: see docs/prepare.md.
 """
 
@@ -43,7 +43,7 @@ def main(
     reactions: Annotated[Path | None, typer.Option(help="[default: its reactions.tsv]")] = None,
     metabolite_ids: Path | None = None,
     gene: Annotated[str, typer.Option(help="The mutated gene.")] = "PINK1",
-    listed: Annotated[bool, typer.Option(help="Use the study's regulators.txt.")] = True,
+    every_gene: Annotated[bool, typer.Option(help="Ignore its regulators.txt.")] = False,
     chains: int = 28,
     seed: int = 0,
     out: Path = RESULTS / "parkinsons",
@@ -54,7 +54,7 @@ def main(
             minie_jax.simulate_pd_like(seed=seed).save(study := out / "study")
         regulators = study / "regulators.txt"
         knowledge: dict[str, Any] = {
-            "regulators": regulators if listed and regulators.exists() else None,
+            "regulators": regulators if regulators.exists() and not every_gene else None,
             "metabolites": study / "metabolites.csv",
             "reactions": reactions or study / "reactions.tsv",
             "metabolite_ids": metabolite_ids,
