@@ -37,8 +37,13 @@ def run_command(
     command += ["--out", str(out), "--force", "--quiet"]
     if afresh and (folder / out).is_dir():
         shutil.rmtree(folder / out)  # or the run would go on from its checkpoint
+    return costs_of(command, folder, XDG_CACHE_HOME=cache)
+
+
+def costs_of(command: list[str], folder: Path, **environment: str) -> dict[str, float]:
+    """Run any command in a folder, and measure its time and memory."""
     started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, env=os.environ | {"XDG_CACHE_HOME": cache})
+    process = subprocess.Popen(command, cwd=folder, env=os.environ | environment)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command[0]} failed on {folder}")

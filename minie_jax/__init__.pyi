@@ -11,9 +11,11 @@ from .model.terms import TermInputs as TermInputs
 from .prediction.outcome import Prediction as Prediction
 from .prediction.predicting import predict as predict
 from .preparation.steps import prepare as prepare
+from .run.explanation import Explanation as Explanation
 from .run.infer import infer as infer
 from .run.merge import merge as merge
 from .run.result import Result as Result
+from .run.result import explain as explain
 from .run.result import load as load
 from .run.slurm import submit as submit
 from .samplers.collapsed.own_evidence import Edges as Edges

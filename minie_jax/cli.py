@@ -30,6 +30,7 @@ from omicnets.errors import listing
 from omicnets.names import require_unique
 from omicnets.runs import commands
 from omicnets.runs.commands import (
+    Bulk,
     Force,
     Out,
     Quiet,
@@ -44,7 +45,7 @@ from omicnets.runs.commands import (
 
 app = new_app("Infer gene and metabolite regulation from a time course.")
 
-Bulk = Annotated[bool, typer.Option("--bulk", help="The samples are bulk, not cells.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The --out of minie infer.")]
 Metabolites = Annotated[Path | None, file_option("Bulk metabolites: a row for each sample.")]
 Reactions = Annotated[
     Path | None, file_option("What feeds each metabolite: source, target; or an SBML model.")
@@ -158,8 +159,9 @@ def infer(
     metabolite_ids: MetaboliteIds = None,
     gene_ids: GeneIds = None,
     regulators: commands.Regulators = None,
+    known: commands.Known = None,
     prior: Annotated[
-        Path | None, file_option("Known edges: source, target, probability; or pgrn's edges.")
+        Path | None, file_option("Edges with your own probabilities; or pgrn's edges.")
     ] = None,
     knockout: Annotated[
         list[str] | None, typer.Option(metavar="CONDITION=GENE", help="A knock-out. Repeatable.")
@@ -290,8 +292,32 @@ def submit(
 
 
 @app.command()
+def explain(
+    folder: Folder,
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="The regulator.")],
+    target: Annotated[str, typer.Argument(metavar="TARGET", help="The gene.")],
+    out: Annotated[
+        Path | None, file_option("Also draw the two courses in this PNG, PDF or SVG.")
+    ] = None,
+    seed: commands.NoSeed = 0,
+    force: commands.Replace = False,
+    quiet: Quiet = False,
+) -> None:
+    """Show what one edge owes to each kind of evidence, and its rivals."""
+    with jax_command():
+        explanation = minie_jax.explain(folder, source, target)
+        if out is not None:
+            from omicnets.report.style import save_figure
+
+            save_figure(minie_jax.plots.plot_evidence([explanation]), out, force=force)
+    typer.echo(repr(explanation))
+    if out is not None and not quiet:
+        typer.echo(f"Wrote {out}.")
+
+
+@app.command()
 def predict(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The --out of minie infer.")],
+    folder: Folder,
     knockout: Annotated[
         list[str] | None, typer.Option(metavar="GENE", help="Hold it at its lowest. Repeatable.")
     ] = None,

@@ -5,6 +5,7 @@ from minie_jax.preparation.report import plot_quality as plot_quality
 from minie_jax.preparation.report import plot_ranking as plot_ranking
 from minie_jax.run.plots import plot_agreement as plot_agreement
 from minie_jax.run.plots import plot_cells as plot_cells
+from minie_jax.run.plots import plot_evidence as plot_evidence
 from minie_jax.run.plots import plot_genes as plot_genes
 from minie_jax.run.plots import plot_metabolites as plot_metabolites
 from omicnets.report.network_plots import plot_network as plot_network

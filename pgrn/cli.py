@@ -33,6 +33,7 @@ def infer(
     obs: commands.Obs = None,
     time: commands.Time = None,
     condition: commands.Condition = None,
+    bulk: commands.Bulk = False,
     pseudotime: Annotated[
         str | None,
         _preset(
@@ -49,6 +50,7 @@ def infer(
         str | None, typer.Option(metavar="COLUMN", help="Your clusters, for slingshot or paga.")
     ] = None,
     regulators: commands.Regulators = None,
+    known: commands.Known = None,
     genes: commands.Genes = None,
     scale: commands.Scale = None,
     features_in: commands.FeaturesIn = None,

@@ -93,14 +93,16 @@ def plot_edges(result: Findings, edges: pd.DataFrame) -> Figure:
         verb = {1: "activates", -1: "represses", 0: "to"}[edge.sign]
         axes.set(title=f"{shortened(edge.source, 14)} {verb} {shortened(edge.target, 14)}")
         axes.set(xticks=[0, 0.5, 1])
-    figure.supxlabel(_SHARE, fontsize="medium")
+    figure.supxlabel(
+        "Share of the course" if result.record["settings"]["bulk"] else _SHARE, fontsize="medium"
+    )
     figure.supylabel("Level (standard deviations)", fontsize="medium")
     handles = [
         Line2D([], [], color="#444444", linestyle="--", linewidth=1, label="Regulator"),
         Line2D([], [], color="#444444", label="Target"),
     ]
     for number, (names, _) in enumerate(series if len(series) > 1 else []):
-        label = ", ".join(shortened(name, 12) for name in names if name != ONLY_CONDITION)
+        label = ", ".join(shortened(name, 12) for name in names if name not in (ONLY_CONDITION, ""))
         handles.append(Line2D([], [], color=series_colour(number), linewidth=5, label=label))
     figure.legend(handles=handles, loc="outside upper center", ncols=min(len(handles), 5))
     return figure

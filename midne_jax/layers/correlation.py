@@ -19,11 +19,12 @@ from midne_jax.layers.pairs import (
     row_blocks,
 )
 from omicnets.compute.stats import principal_axes
+from omicnets.knowledge.specific import MOST_AXES, centred_rows, flattened, unit_rows
 
 FEWEST_SAMPLES = 5
 _BINS = 2**20
 _ROUNDING = 1e-12  # a correlation of ranks can lie exactly on a round cut
-_MOST_FLATTENED, _MOST_AXES = 100, 200
+_MOST_FLATTENED = 100
 _GENES_AN_AXIS = 100  # a pattern of fewer genes is a module, and must not be flattened
 _SMOOTHING_POWER = 8
 _BY_CHANCE = 4.0  # standard errors of a correlation
@@ -44,15 +45,7 @@ def profiles_of(values: np.ndarray, *, ranks: bool) -> Profiles:
     """Standardise genes by samples, or their average ranks."""
     values = pd.DataFrame(values).rank(axis=1).to_numpy() if ranks else values.astype(float)
     gaps = np.isnan(values)
-    return Profiles(_unit(_centred(values)), (~gaps).astype(float) if gaps.any() else None)
-
-
-def _centred(values: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True))
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
+    return Profiles(unit_rows(centred_rows(values)), (~gaps).astype(float) if gaps.any() else None)
 
 
 def _inner(one: jax.Array, other: jax.Array, rows: jax.Array) -> jax.Array:
@@ -145,18 +138,17 @@ def specific_pairs(profiles: Profiles, arms: np.ndarray, neighbours: int, *, ran
     # Shrink the mean towards 0 where the neighbours are no more similar than chance.
     shrinkage = (_BY_CHANCE / features.shape[1] ** 0.5) ** _SMOOTHING_POWER
     neighbour_mean = affinity @ features / (affinity.sum(axis=1)[:, None] + shrinkage)
-    single = single._replace(features=np.float32(_unit(features + neighbour_mean)))
+    single = single._replace(features=np.float32(unit_rows(features + neighbour_mean)))
     pairs, _ = best_pairs(_similar, single, arms, neighbours)
     return pairs._replace(weight=pairs.weight**SOFT_THRESHOLD_POWER)
 
 
 def _normal_scores(profiles: Profiles) -> np.ndarray:
     seen = True if profiles.seen is None else profiles.seen
-    return _unit(_centred(normal_scores(np.where(seen, profiles.values, np.nan))))
+    return unit_rows(centred_rows(normal_scores(np.where(seen, profiles.values, np.nan))))
 
 
 def _whitened(values: np.ndarray) -> np.ndarray:
     """Shrink the leading principal axes to equal variance. With few genes, fewer are shrunk."""
-    axes, shares = principal_axes(values, _MOST_AXES)
-    flattened = min(_MOST_FLATTENED, len(values) // _GENES_AN_AXIS, 3 * len(shares) // 4)
-    return _unit(values @ axes * np.sqrt(np.minimum(shares[flattened] / shares, 1)))
+    coordinates = values @ principal_axes(values, MOST_AXES)[0]
+    return flattened(coordinates, min(_MOST_FLATTENED, len(values) // _GENES_AN_AXIS))

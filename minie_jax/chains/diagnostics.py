@@ -18,13 +18,19 @@ _WORRYING_DRIFT, _FALSE_ALARMS = 0.2, 0.01
 _DOUBTFUL = 0.05  # an edge is in doubt if it is this far from both 0 and 1
 
 
-def diagnose(posterior: Posterior, schedule: Schedule) -> dict[str, object]:
-    """Summarise a run for its record, and say how it ended."""
+def diagnose(
+    posterior: Posterior, schedule: Schedule, reported: np.ndarray | None = None
+) -> dict[str, object]:
+    """Summarise a run for its record, and say how it ended.
+
+    `reported` has the errors of the final scores, where the chains are only a part of those.
+    """
     errors, by_chain, scores = posterior.errors(), posterior.by_chain(), posterior.probabilities()
-    largest = float(errors.max())
+    reported = errors if reported is None else reported
+    largest = float(reported.max())
     if schedule.samples is not None:
         reason, ending = "samples", "as asked"
-    elif largest <= ERROR_GOAL:
+    elif errors.max() <= ERROR_GOAL:
         reason, ending = "errors", f"when no error was above {ERROR_GOAL}"
     else:
         reason = "budget"
@@ -33,7 +39,7 @@ def diagnose(posterior: Posterior, schedule: Schedule) -> dict[str, object]:
         f"Stopped after {counted(posterior.samples, 'iteration')} a chain, {ending}. "
         f"The largest Monte Carlo error is {largest:.3f}."
     )
-    if uncertain := int((errors > WORRYING_ERROR).sum()):
+    if uncertain := int((reported > WORRYING_ERROR).sum()):
         warn(
             f"The chains disagree on {counted(uncertain, 'edge')}: see the column 'error'. "
             "More --chains or --samples will settle them."

@@ -1,6 +1,6 @@
 """Which chains run, for how long, and where they pause."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from minie_jax.model.model import Model
 
 ERROR_GOAL = 0.03
 _FEWEST_CHECKPOINTS = 10
+_GENES_FOR_ONE_BATCH = 2_000
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,18 @@ class Schedule:
     sampler: str = "collapsed"
     shard: int = 1
     shards: int = 1
+    budget: int | None = None  # of samples, where it is under the sampler's least
+
+    def shortened(self, genes: int, *, warmup: bool) -> "Schedule":
+        """Cut the default length of a large run in which a known network guides the chains.
+
+        They then start near their goal, and their errors are only a part of a score's.
+        """
+        sampler = SAMPLERS[self.sampler]
+        length = sampler.thinning * max(_GENES_FOR_ONE_BATCH // genes, 1)
+        if length >= sampler.samples[0]:
+            return self
+        return replace(self, budget=length, warmup=length if warmup else self.warmup)
 
     @property
     def own_chains(self) -> np.ndarray:
@@ -31,13 +44,15 @@ class Schedule:
     @property
     def fewest_samples(self) -> int:
         """The iterations that a chain keeps at least."""
-        return self.samples or SAMPLERS[self.sampler].samples[0]
+        return self.samples or self.budget or SAMPLERS[self.sampler].samples[0]
 
     def end(self, model: Model) -> int:
         """Give the last step. By default it comes sooner, the more each iteration costs."""
         sampler = SAMPLERS[self.sampler]
         affordable = sampler.thinning * int(1 / sampler.work(model) / sampler.thinning)
-        return self.warmup + (self.samples or int(np.clip(affordable, *sampler.samples)))
+        return self.warmup + (
+            self.samples or self.budget or int(np.clip(affordable, *sampler.samples))
+        )
 
     def batch_ends(self, end: int) -> set[int]:
         """Give the steps after which a draw is kept, and as many in the warm-up."""

@@ -19,11 +19,16 @@ from omicnets.compute.buckets import bucket, padded
 _GENES_TO_A_BUCKET, _CELLS_TO_A_BUCKET = 4, 128  # at least
 
 
+def gene_bucket(count: int) -> int:
+    """Round a number of genes or sources up."""
+    return bucket(count, least_width=_GENES_TO_A_BUCKET)
+
+
 def bucketed(model: Model) -> Model:
     """Round the genes, the sources and the cells up."""
     real, regulators, sums = len(model.is_real), model.regulators, model.data.sums
-    genes, others = bucket(real, least_width=_GENES_TO_A_BUCKET), len(regulators.gamma)
-    sources = others + bucket(len(regulators.rows) - others, least_width=_GENES_TO_A_BUCKET)
+    genes, others = gene_bucket(real), len(regulators.gamma)
+    sources = others + gene_bucket(len(regulators.rows) - others)
     rows = np.where(regulators.is_gene, regulators.rows, regulators.rows + genes - real)
     of_genes = (
         padded(part, genes) for part in (sums.weight, sums.total, sums.squares, sums.filled)
@@ -47,6 +52,7 @@ def bucketed(model: Model) -> Model:
         ),
         evidence=tuple(kind.padded(genes) for kind in model.evidence),
         is_real=padded(model.is_real, genes),
+        left_out=model.left_out and model.left_out.padded(genes, sources),
     )
 
 

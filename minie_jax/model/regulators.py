@@ -1,4 +1,4 @@
-"""The candidate regulators over time: lagged genes, mapped metabolites and perturbations."""
+"""The candidate regulators over time: lagged genes, metabolites, perturbations and activities."""
 
 import equinox as eqx
 import jax
@@ -32,7 +32,7 @@ class Regulators(eqx.Module):
         return where(self.knocked_out, self.off_level[:, None], trajectory)
 
     def others(self, trajectory: jax.Array) -> jax.Array:
-        """Give the metabolites, the perturbations and time at the nodes."""
+        """Give the metabolites, the perturbations, the activities and time at the nodes."""
         return self.gamma @ self.activity(trajectory) + self.offset
 
     def at_nodes(self, trajectory: jax.Array) -> jax.Array:

@@ -9,8 +9,10 @@ import pandas as pd
 
 from minie_jax.prediction.response import Intervention
 from minie_jax.problem.assemble import Problem
+from minie_jax.problem.informed import ACTIVITY, ACTIVITY_UNIT
 from omicnets.errors import InputError
 from omicnets.names import match_name
+from omicnets.preprocess.blocks import group_means
 from omicnets.runs.notes import warn
 
 _FOLD = re.compile(r"[x×]\s*(.+)|(.+?)\s*[x×]", re.I)
@@ -26,10 +28,12 @@ class Experiment:
 
 
 def describe_variables(problem: Problem) -> pd.DataFrame:
-    """Give the kind of every gene, metabolite and perturbation, its units, and its range."""
+    """Give the kind of every variable but time, its units, and its range."""
     course, scaling = problem.course, problem.fit.scaling
     lowest = scaling.lowest * scaling.scale + scaling.centre
-    parts = [(course.genes, "gene", scaling.centre, scaling.scale, lowest, course.values)]
+    parts: list[tuple] = [
+        (course.genes, "gene", scaling.centre, scaling.scale, lowest, course.values)
+    ]
     if problem.mapping is not None:
         measured = problem.mapping.measured
         values = measured.samples.to_numpy()
@@ -39,12 +43,41 @@ def describe_variables(problem: Problem) -> pd.DataFrame:
         values, names = course.perturbations.to_numpy(), list(course.perturbations)
         centre, span = problem.time_grid.at_nodes(values).mean(axis=0), np.ptp(values, axis=0)
         parts.append((names, "perturbation", centre, span, values.min(axis=0), values))
+    if regulators := problem.candidates.of_kind(ACTIVITY):
+        values, names = ACTIVITY_UNIT * _activities(problem)[0], list(map(_activity_of, regulators))
+        parts.append((names, ACTIVITY, 0.0, ACTIVITY_UNIT, values.min(axis=0), values))
     return pd.concat(
         pd.DataFrame(
             {"kind": kind, "centre": centre, "scale": scale, "lowest": lowest}, names
         ).assign(highest=np.nanmax(values, axis=0))
         for names, kind, centre, scale, lowest, values in parts
     )
+
+
+def _activity_of(regulator: str) -> str:
+    return f"{regulator} activity"
+
+
+def _activities(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    """Give the activities at the nodes, and how the genes move all the sources that are no genes.
+
+    An activity is read from its targets, but they do not cause it. It follows its regulator's
+    mRNA, as far as the two rise together.
+    """
+    regulators, gamma = problem.candidates.of_kind(ACTIVITY), problem.fit.gamma.copy()
+    rows = np.arange(len(gamma))[-1 - len(regulators) : -1]
+    genes = group_means(
+        problem.expression.filled, np.unique(problem.time_grid.node, return_inverse=True)[1]
+    )
+    levels, centred = genes @ gamma[rows].T, genes - genes.mean(axis=0)
+    gamma[rows] = 0
+    for row, level, gene in zip(
+        rows, levels.T, pd.Index(problem.course.genes).get_indexer(regulators), strict=True
+    ):
+        if gene >= 0:
+            own = centred[:, gene]
+            gamma[row, gene] = max(own @ level, 0) / max(own @ own, 1e-12)
+    return levels, gamma
 
 
 def read_experiment(
@@ -56,13 +89,19 @@ def read_experiment(
 ) -> Experiment:
     """Check the names and levels, and put them in the model's units."""
     genes, holds = problem.course.genes, []
+    known = list(dict.fromkeys([*genes, *problem.candidates.of_kind(ACTIVITY)]))
     for option, names, end, words in [
         ("--knockout", knockout, "lowest", "knocked out"),
         ("--overexpress", overexpress, "highest", "overexpressed"),
     ]:
         for given in names:
-            gene = match_name(given.strip(), genes, what="modelled gene", origin=option)
-            holds.append((gene, 0.0, variables.loc[gene, end], words))
+            gene = match_name(given.strip(), known, what="modelled gene", origin=option)
+            ways = {gene: words, _activity_of(gene): f"at its {end}"}
+            holds += [
+                (name, 0.0, variables.loc[name, end], way)
+                for name, way in ways.items()
+                if name in variables.index
+            ]
     for given, level in levels.items():
         name = match_name(given.strip(), list(variables.index), what="name", origin="--set")
         holds.append((name, *_read_level(name, str(level).strip(), variables.loc[name])))
@@ -81,7 +120,8 @@ def read_experiment(
     is_amount = variables["lowest"] > -_NOISE_BELOW_ZERO * variables["scale"]
     floor = (variables["lowest"].clip(upper=0) - variables["centre"]) / variables["scale"]
     floor = np.append(floor.where(is_amount, -np.inf), -np.inf)
-    intervention = Intervention(held, np.append(gain, 1), np.append(shift, 0), floor, spread)
+    gain, shift, gamma = np.append(gain, 1), np.append(shift, 0), _activities(problem)[1]
+    intervention = Intervention(held, gain, shift, floor, spread, gamma)
     return Experiment(intervention, table["words"].dropna().to_dict())
 
 

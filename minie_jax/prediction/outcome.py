@@ -23,6 +23,7 @@ from omicnets.runs.summary import render_summary
 BAND = 0.9
 _FILES = ["effects.tsv", "courses.tsv", "report.html"]
 _PANELS, _MOST_SERIES, _LISTED = 8, 6, 500
+_KINDS = pd.Index(["gene", "metabolite", "activity"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Prediction:
             ends["kind"] != "perturbation"
         )
         ends = ends[free].sort_values("size", key=lambda size: -size.abs(), kind="stable")
-        return ends.sort_values("kind", kind="stable", ignore_index=True)
+        return ends.sort_values("kind", key=_KINDS.get_indexer, kind="stable", ignore_index=True)
 
     def describe(self) -> str:
         """Put the intervention in words."""

@@ -39,6 +39,7 @@ class Intervention(NamedTuple):
     shift: Any
     floor: Any  # under which no variable falls
     spread: Any  # (other, other): how moving the held metabolites moves all of them
+    gamma: Any  # (other, gene): how changing the genes changes the other sources
 
 
 class Draw(NamedTuple):
@@ -97,7 +98,7 @@ def _of_draw(
             wanted = (intervention.gain - 1) * level + intervention.shift
             least = jnp.minimum(jnp.minimum(intervention.floor - level, wanted), 0)
             change = jnp.maximum(jnp.where(held, wanted[:genes], change), least[:genes])
-            mapped = regulators.gamma @ change
+            mapped = intervention.gamma @ change
             others = mapped + intervention.spread @ (wanted[genes:] - mapped)
             return jnp.maximum(jnp.append(change, others), least)
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from minie_jax.metabolism.mapping import Mapping
 from minie_jax.model.edges import EdgePrior, Evidence
+from minie_jax.model.left_out import LeftOut
 from minie_jax.model.measurement import Measurements, NodeSums, cell_statistics
 from minie_jax.model.model import Model
 from minie_jax.model.parameters import Hierarchy
@@ -21,6 +22,7 @@ from minie_jax.problem.cell_ages import prepare_placement
 from minie_jax.problem.edge_prior import Candidates
 from minie_jax.problem.expression import Expression, scaled_expression
 from minie_jax.problem.fit import Fit, fit_inputs
+from minie_jax.problem.informed import ACTIVITY
 from minie_jax.problem.inputs import CheckedInputs
 from minie_jax.problem.time_grid import TimeGrid
 from minie_jax.samplers.collapsed.cofluctuation import Cofluctuation
@@ -57,6 +59,12 @@ class Problem:
         """The mapping from genes to metabolites, if there are any."""
         return self.fit.mapping
 
+    @property
+    def has_cofluctuation(self) -> bool:
+        """Whether the chains use the correlations among cells of one age."""
+        is_used = self.checked.options.cofluctuation and self.time_grid.mode != "bulk"
+        return is_used and bool(self.candidates.of_kind("gene"))
+
     @cached_property
     def expression(self) -> Expression:
         """The measured values in the model's units."""
@@ -66,7 +74,7 @@ class Problem:
     def regulators(self) -> Regulators:
         """How the sources follow from the genes."""
         fit, genes = self.fit, pd.Index(self.course.genes)
-        is_source = np.append(genes.isin(list(self.candidates.sources)), np.ones(len(fit.gamma)))
+        is_source = np.append(genes.isin(self.candidates.of_kind("gene")), np.ones(len(fit.gamma)))
         off = self.checked.knockouts.loc[self.time_grid.nodes["condition"]].to_numpy().T
         return Regulators(np.flatnonzero(is_source), off, fit.scaling.lowest, fit.gamma, fit.offset)
 
@@ -84,7 +92,7 @@ class Problem:
         counted = ~regulators.knocked_out[:, time_grid.start] & ~left_out
         filled, is_bulk = expression.filled.astype(float), time_grid.mode == "bulk"
         evidence: list[Evidence] = [Trend(), *own.evidence]
-        if options.cofluctuation and not is_bulk and regulators.is_gene.any():
+        if self.has_cofluctuation:
             evidence.append(Cofluctuation.of(filled, hyper))
         placement = None
         if time_grid.places_cells:
@@ -103,13 +111,30 @@ class Problem:
             hierarchy=Hierarchy.of(hyper, {term.name: term.prior for term in own.terms}),
             terms=(*TERMS, *(term.covariance for term in own.terms)),
             moves=own.moves,
+            left_out=self._left_out(),
         )
+
+    def _left_out(self) -> LeftOut | None:
+        if not (names := self.candidates.of_kind(ACTIVITY)):
+            return None
+        knowledge = self.checked.knowledge
+        assert knowledge is not None
+        # The activities are the last sources but for time.
+        around = (0, 0), (len(self.candidates.sources) - len(names), 1)
+        loadings, shares = (
+            self.fit.gamma[-1 - len(names) : -1].T,
+            knowledge.activities.weights(names),
+        )
+        return LeftOut(knowledge.groups, np.pad(loadings, around), np.pad(abs(shares), around))
 
     def describe(self) -> str:
         """Say in one sentence what is being inferred, and from what."""
         course, time_grid = self.course, self.time_grid
         kinds = Counter(self.candidates.sources.values()) | Counter(gene=len(course.genes))
+        activities = kinds.pop(ACTIVITY, 0)
         nodes = ", ".join(counted(count, kind) for kind, count in kinds.items() if count)
+        if activities:
+            nodes += f", {counted(activities, 'regulator activity', 'regulator activities')}"
         samples = counted(
             len(set(time_grid.sample)), "bulk sample" if time_grid.mode == "bulk" else "cell"
         )

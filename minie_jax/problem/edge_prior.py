@@ -11,7 +11,6 @@ from minie_jax.model.edges import EMPTY
 from minie_jax.options import Options
 from omicnets.errors import InputError, listing
 from omicnets.io.edges import EdgeList
-from omicnets.io.name_lists import NameSource, select_names
 from omicnets.io.titles import has_role
 from omicnets.knowledge.factors import source_weights, transcription_factors
 from omicnets.names import match_name, match_names
@@ -26,9 +25,14 @@ Knockouts = Mapping[str, str | Sequence[str]]
 class Candidates:
     """The edges to judge, as targets-by-sources arrays."""
 
-    sources: dict[str, str]  # name to kind: genes, then metabolites, then perturbations
+    sources: dict[str, str]  # name to kind: genes, then metabolites, perturbations and activities
     listed: np.ndarray  # the edges that the result reports
     probability: np.ndarray  # before seeing the data
+    stated: np.ndarray  # the edges whose probability the user gave
+
+    def of_kind(self, kind: str) -> list[str]:
+        """Name the sources of one kind."""
+        return [name for name, own in self.sources.items() if own == kind]
 
     def log_odds(self) -> np.ndarray:
         """Give the prior log odds by target, sign and source, with time as a last source.
@@ -78,7 +82,7 @@ def likely_regulators(
 def choose_candidates(
     course: TimeCourse,
     metabolites: Sequence[str],
-    regulators: NameSource | None,
+    regulators: Collection[str] | None,
     prior: NetworkSource | None,
     options: Options,
     favoured: Collection[str] = (),
@@ -101,13 +105,14 @@ def choose_candidates(
     )
     may_regulate = np.ones(len(names), dtype=bool)
     if regulators is not None:
-        named = names.isin(select_names(regulators, list(names), "regulators", course.aliases))
+        named = names.isin(regulators)
         may_regulate = named | ((kinds != "gene") & ~np.isin(kinds, kinds[named]))
     listed = may_regulate & ~np.eye(len(genes), len(names), dtype=bool)
     weights = source_weights(list(names), favoured) if favoured else np.ones(len(names))
     totals = (listed * weights).sum(axis=1, keepdims=True)
     odds = np.minimum(options.expected_parents * weights / np.where(totals, totals, 1), 0.5)
     probability = listed * odds / (1 + odds)
+    stated = np.zeros_like(listed)
     given = None if prior is None else _read_prior(prior)
     if isinstance(given, Network):
         shifted = np.minimum(odds * _favour(given, names, listed, course.aliases), 1)
@@ -115,15 +120,13 @@ def choose_candidates(
     elif given is not None:
         edges = _prior_edges(given, list(names), course)
         at = (names.get_indexer(edges["target"]), names.get_indexer(edges["source"]))
-        probability[at] = edges["probability"]
+        probability[at], stated[at] = edges["probability"], True
         listed |= probability > 0
-    if not probability.any():
-        raise InputError("There is no edge to infer. Give at least two genes, and allow some edge.")
     if options.self_inputs:
         probability += may_regulate * np.eye(*listed.shape) * odds / (1 + odds)
     used = listed.any(axis=0) | (kinds != "gene")
     sources = dict(zip(names[used], kinds[used].tolist(), strict=True))
-    return Candidates(sources, listed[:, used], probability[:, used])
+    return Candidates(sources, listed[:, used], probability[:, used], stated[:, used])
 
 
 def _read_prior(prior: NetworkSource) -> Network | EdgeList:

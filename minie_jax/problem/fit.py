@@ -7,6 +7,7 @@ import pandas as pd
 
 from minie_jax.metabolism.mapping import Mapping, fit_mapping
 from minie_jax.problem.expression import Expression, Scaling, fit_scaling, scaled_expression
+from minie_jax.problem.informed import ACTIVITY, ACTIVITY_UNIT
 from minie_jax.problem.inputs import CheckedInputs
 from omicnets.errors import InputError
 from omicnets.preprocess.blocks import group_means
@@ -20,7 +21,7 @@ class Fit:
 
     scaling: Scaling
     mapping: Mapping | None
-    # In the model's units, the metabolites, the perturbations and time are gamma @ genes + offset.
+    # In the model's units, the sources that are no genes are gamma @ genes + offset.
     gamma: np.ndarray
     offset: np.ndarray
 
@@ -52,10 +53,21 @@ def fit_inputs(checked: CheckedInputs) -> Fit:
         rest += modelled @ scaling.centre - metabolites.centre
         offset = (rest / metabolites.span).T
     time = time_grid.model_time
-    given = np.vstack([_perturbations(checked), time - time.mean()])
-    return Fit(
-        scaling, mapping, np.pad(gamma, ((0, len(given)), (0, 0))), np.vstack([offset, given])
+    given, activities = _perturbations(checked), _activities(checked, scaling)
+    gamma = np.vstack(
+        [np.pad(gamma, ((0, len(given)), (0, 0))), activities, np.zeros(len(gamma.T))]
     )
+    at_rest = np.zeros((len(activities), len(time)))
+    return Fit(scaling, mapping, gamma, np.vstack([offset, given, at_rest, time - time.mean()]))
+
+
+def _activities(checked: CheckedInputs, scaling: Scaling) -> np.ndarray:
+    """Give each activity as weights on the genes, so that it shares their uncertainty."""
+    if not (names := checked.candidates.of_kind(ACTIVITY)):
+        return np.zeros((0, len(checked.course.genes)))
+    assert checked.knowledge is not None
+    spread = np.maximum(np.nanstd(checked.course.values, axis=0, dtype=float), 1e-12)
+    return checked.knowledge.activities.weights(names).T * (scaling.scale / spread / ACTIVITY_UNIT)
 
 
 def _mean_activity(

@@ -10,6 +10,7 @@ from minie_jax.options import Options
 from minie_jax.problem.edge_prior import Candidates
 from minie_jax.problem.extensions import Extensions
 from minie_jax.problem.time_grid import TimeGrid
+from omicnets.knowledge.learning import Knowledge
 from omicnets.timecourse.course import TimeCourse
 
 
@@ -27,16 +28,15 @@ class CheckedInputs:
     options: Options
     hyper: Hyperparameters
     extensions: Extensions = field(default_factory=Extensions)
+    knowledge: Knowledge | None = None  # what a known network taught
 
     def contents(self) -> tuple[object, ...]:
-        """Give the data that an inference can depend on, for telling one run from another."""
+        """Give the data that an inference can depend on, but for what is believed of its edges."""
         return (
             *self.course.contents(),
             None if self.metabolites is None else self.metabolites.samples,
             self.reactions,
             self.course.other_genes,
-            self.candidates.sources,
-            self.candidates.probability,
             self.time_grid.time,
             self.time_grid.options,
         )

@@ -58,6 +58,9 @@ def infer(request: Request) -> Result:
     regulators
         The only genes that may regulate. By default every gene may, and with human or mouse names
         the transcription factors get most of the prior odds. `"all"` gives even odds.
+    known
+        A partial, imperfect network, such as CollecTRI: `source`, `target` and perhaps `sign`.
+        New targets of its regulators are learned from it, and the run checks itself on it.
     prior
         `source`, `target` and `probability`: 0 forbids an edge, and 1 fixes it. Or an inferred
         network, such as pgrn's, whose best regulators of each gene are then favoured.

@@ -14,6 +14,7 @@ from minie_jax.options import MAX_GENES, OVERRIDES, Options, choose_options
 from minie_jax.problem.edge_prior import choose_candidates, likely_regulators, read_knockouts
 from minie_jax.problem.extensions import Extensions
 from minie_jax.problem.hyperparameters import checked_prior
+from minie_jax.problem.informed import inform
 from minie_jax.problem.inputs import CheckedInputs
 from minie_jax.problem.time_grid import lay_out
 from minie_jax.run.request import Request
@@ -22,6 +23,8 @@ from omicnets.errors import InputError, require_seed, require_whole_number
 from omicnets.io.name_lists import unless_all
 from omicnets.io.roles import assigning
 from omicnets.io.sizes import require_memory
+from omicnets.knowledge.known import read_regulators_and_known
+from omicnets.knowledge.learning import learn
 from omicnets.network.table import Network
 from omicnets.runs.identity import fingerprint
 from omicnets.runs.inputs import describe_inputs, files_read
@@ -77,8 +80,14 @@ def plan_run(given: Request) -> Run:
         raise InputError(
             "Moves, terms and evidence of your own join the default sampler. Drop the preset."
         )
+    if given.known is not None and options.sampler != "collapsed":
+        raise InputError("The paper's model learns nothing from --known. Drop it or --preset.")
     with keep_notes(quiet=given.quiet) as notes, assigning(given.column):
-        checked = _read_inputs(given, options)
+        checked, beliefs = _read_inputs(given, options)
+    if checked.knowledge is not None and checked.knowledge.is_useful:
+        schedule = schedule.shortened(len(checked.course.genes), warmup=given.warmup is None)
+        options = replace(options, warmup=schedule.warmup)
+        checked = replace(checked, options=options)
     course, knockouts = checked.course, checked.knockouts
     choices = {
         "preset": given.preset,
@@ -99,6 +108,7 @@ def plan_run(given: Request) -> Run:
         asdict(checked.hyper),
         asdict(whole),
         *checked.contents(),
+        *beliefs,
     )
     sources = {
         "expression": given.data,
@@ -109,6 +119,7 @@ def plan_run(given: Request) -> Run:
         "metabolite_ids": given.metabolite_ids,
         "gene_ids": given.gene_ids,
         "regulators": unless_all(given.regulators),
+        "known": Network.file_of(given.known),
         "prior": Network.file_of(given.prior),
         "genes": given.genes,
     }
@@ -134,7 +145,8 @@ def _schedule(given: Request, options: Options) -> Schedule:
     return Schedule(seed, chains, options.warmup, samples, options.sampler, shard, shards)
 
 
-def _read_inputs(given: Request, options: Options) -> CheckedInputs:
+def _read_inputs(given: Request, options: Options) -> tuple[CheckedInputs, list[object]]:
+    """Also give what the user believes of the edges. What is learned from it varies by rounding."""
     reactions, perturbations = given.reactions, given.perturbation
     ids = {"metabolite_ids": given.metabolite_ids, "gene_ids": given.gene_ids}
     hyper = checked_prior(
@@ -165,9 +177,16 @@ def _read_inputs(given: Request, options: Options) -> CheckedInputs:
     knockouts = read_knockouts(course, given.knockout or {})
     is_even = given.regulators is not None or given.preset == "paper"
     favoured = set() if is_even else likely_regulators(course, names, knockouts)
-    candidates = choose_candidates(
-        course, names, unless_all(given.regulators), given.prior, options, favoured
+    allowed, known = read_regulators_and_known(
+        unless_all(given.regulators), given.known, course, [*names, *course.perturbations]
     )
+    candidates = plain = choose_candidates(course, names, allowed, given.prior, options, favoured)
+    knowledge = None
+    if known is not None:
+        knowledge = learn(course, known, plain.of_kind("gene"), bulk=given.bulk, favoured=favoured)
+        candidates = inform(plain, knowledge)
+    if not candidates.probability.any():
+        raise InputError("There is no edge to infer. Give at least two genes, and allow some edge.")
     if reactions is not None:
         others = course.other_genes.drop(columns=names, errors="ignore")
         links, matches = read_reactions(
@@ -184,7 +203,7 @@ def _read_inputs(given: Request, options: Options) -> CheckedInputs:
         targets=course.genes,
         sources=list(candidates.sources),
     )
-    return CheckedInputs(
+    checked = CheckedInputs(
         course,
         time_grid,
         candidates,
@@ -195,4 +214,6 @@ def _read_inputs(given: Request, options: Options) -> CheckedInputs:
         options,
         hyper,
         extensions,
+        knowledge,
     )
+    return checked, [plain.sources, plain.probability, known]

@@ -9,6 +9,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from minie_jax.run.explanation import Explanation
 from minie_jax.run.summary import Summary
 from omicnets.compute.stats import principal_axes
 from omicnets.names import match_name
@@ -152,6 +153,38 @@ def plot_metabolites(result: Summary, metabolites: Sequence[str]) -> Figure:
 
 
 @styled
+def plot_evidence(explanations: Sequence[Explanation]) -> Figure:
+    """Draw the fitted courses of some edges' regulators and targets, each standardised.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each edge, with the series side by side.
+
+    Examples
+    --------
+    >>> import minie_jax
+    >>> figure = minie_jax.plots.plot_evidence([minie_jax.explain("results/demo", "G1", "G2")])
+    """
+    figure = panel_grid(len(explanations), columns=3, height=2.2, share=True)
+    for axes, explanation in zip(figure.axes, explanations, strict=True):
+        courses = explanation.courses
+        courses = (courses - courses.mean()) / courses.std().replace(0, 1)
+        series = list(courses.groupby(level=[0, 1], sort=False))[:MOST_CONDITIONS]
+        for number, (_, levels) in enumerate(series):
+            time, colour = levels.index.get_level_values("time").to_numpy(), series_colour(number)
+            along = number + 0.9 * (time - time.min()) / np.ptp(time)
+            axes.plot(along, levels["regulator"], "--", color=colour, linewidth=1)
+            axes.plot(along, levels["target"], color=colour)
+        ends = (shortened(explanation.edge[end], 14) for end in ("source", "target"))
+        axes.set(title=" → ".join(ends), xticks=[])
+    figure.supxlabel("Time. The regulator is dashed, and the target solid.", fontsize=10)
+    figure.supylabel("Standard deviations", fontsize=10)
+    _add_legend(figure, [", ".join(filter(None, names)) for names, _ in series])
+    return figure
+
+
+@styled
 def plot_agreement(result: Summary) -> Figure:
     """Draw each chain's view of the best edges, and half of the chains against the other half.
 
@@ -169,17 +202,18 @@ def plot_agreement(result: Summary) -> Figure:
     problem, by_chain = result.problem, result.by_chain
     figure = panel_grid(2, columns=2, height=4)
     each, halves = figure.axes
-    best = result.network.top(_EDGES_COMPARED).edges
-    targets = pd.Index(problem.course.genes).get_indexer(pd.Index(best["target"]))
-    sources = pd.Index(problem.candidates.sources).get_indexer(pd.Index(best["source"]))
-    rows = np.arange(len(best))
+    mean, names = by_chain.mean(axis=0), list(problem.candidates.sources)
+    best = np.argsort(-np.where(problem.candidates.listed, mean, -1), axis=None, kind="stable")
+    count = min(_EDGES_COMPARED, problem.candidates.listed.sum())
+    (targets, sources), rows = np.unravel_index(best[:count], mean.shape), np.arange(count)
     each.plot(by_chain[:, targets, sources].T, rows, "o", color=series_colour(0), alpha=0.35)
-    each.plot(best["score"], rows, "|", color="#1f2430", markersize=14, markeredgewidth=2)
+    each.plot(mean[targets, sources], rows, "|", color="#1f2430", markersize=14, markeredgewidth=2)
     labels = [
-        f"{shortened(s, 14)} → {shortened(t, 14)}" for s, t in best[["source", "target"]].values
+        f"{shortened(names[source], 14)} → {shortened(problem.course.genes[target], 14)}"
+        for source, target in zip(sources, targets, strict=True)
     ]
     each.set_yticks(rows, labels)
-    each.set(xlim=(-0.03, 1.03), ylim=(len(best) - 0.4, -0.6), xlabel="Probability")
+    each.set(xlim=(-0.03, 1.03), ylim=(count - 0.4, -0.6), xlabel="Probability")
     each.set_title("The best edges: each chain (dots) and their mean (bar)")
     if len(by_chain) < 2:
         halves.remove()

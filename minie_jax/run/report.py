@@ -4,9 +4,11 @@ import pandas as pd
 
 from minie_jax.chains.diagnostics import WORRYING_ERROR
 from minie_jax.run import plots
+from minie_jax.run.explanation import COFLUCTUATION, Explainer, as_factor
 from minie_jax.run.summary import Summary
 from omicnets.errors import listing
 from omicnets.network.table import Network
+from omicnets.report.knowledge import highlights, knowledge_sections, unchecked_section
 from omicnets.report.network_plots import plot_network, plot_scores
 from omicnets.report.page import (
     EDGES_EXPLORED,
@@ -21,7 +23,13 @@ from omicnets.runs.notes import counted
 _LIKELY = 0.5
 _FEWEST_DRAWN, _MOST_DRAWN = 15, 1_000
 _EDGES_LISTED = 200
+_EDGES_EXPLAINED, _EDGES_PLOTTED = 20, 6
 _PANELS = 8
+_RECORD = (
+    "On real time courses of bacteria, yeast and stem cells, MINIE alone ranked edges about as "
+    "well as correlation or a little better, and fewer than half of its edges above 0.5 were in "
+    "the reference, far fewer on some data."
+)
 _ENDINGS = {
     "errors": "stopped when the errors were small",
     "budget": "stopped at the budget",
@@ -38,6 +46,9 @@ def render_report(result: Summary) -> str:
     threshold = _LIKELY if len(drawn) == len(likely) else float(drawn.edges["score"].min())
     sections = [
         _network_section(result, drawn, len(likely), threshold),
+        *_trust_sections(result),
+        _evidence_section(result),
+        *_ligand_sections(result),
         *_group_sections(result),
         Section(
             "How probable are the edges?",
@@ -55,6 +66,7 @@ def render_report(result: Summary) -> str:
         highlights={
             "edges more likely than not": f"{len(likely):,}",
             "edges with a probability of 0.8 or more": f"{(edges['score'] >= 0.8).sum():,}",
+            **({} if result.knowledge is None else highlights(result.knowledge, result.network)),
             "largest Monte Carlo error": f"{diagnostics['largest_error']:.2f}",
             "of the course passes between a regulator's mRNA and its effect": f"{lag:.0%}",
         },
@@ -85,6 +97,52 @@ def _network_section(result: Summary, drawn: Network, likely: int, threshold: fl
         table,
         explorer(result.network, table, threshold),
     )
+
+
+def _trust_sections(result: Summary) -> list[Section]:
+    knowledge, activities = result.knowledge, result.activities
+    checked = [] if knowledge is None else knowledge_sections(knowledge, result.network, activities)
+    return checked if knowledge and knowledge.is_useful else [unchecked_section(_RECORD), *checked]
+
+
+def _evidence_section(result: Summary) -> Section:
+    explainer, best = Explainer(result), result.network.new().top(_EDGES_EXPLAINED).edges
+    best = best if len(best) else result.network.top(_EDGES_EXPLAINED).edges
+    explanations = [explainer.explain(*ends) for ends in best[["source", "target"]].to_numpy()]
+    rows = [
+        {"Edge": f"{own.edge['source']} → {own.edge['target']} ({own.edge['score']:.2f})"}
+        | {
+            kind.capitalize(): f"{as_factor(factor)}. {data}"
+            for kind, factor, data in own.evidence.itertuples()
+            if kind != COFLUCTUATION or result.problem.has_cofluctuation
+        }
+        | {"Rivals": own.describe_rivals(3)}
+        for own in explanations
+    ]
+    table = pd.DataFrame(rows).fillna("")
+    return Section(
+        f"The evidence for the best {'new ' * (result.knowledge is not None)}edges",
+        "Each kind of evidence multiplies (×) or divides (÷) the odds that any candidate starts "
+        "with. Rivals are the target's likeliest other regulators. minie explain gives the same "
+        "for any edge.",
+        plots.plot_evidence(explanations[:_EDGES_PLOTTED]),
+        table[[*table.columns.drop("Rivals"), "Rivals"]],
+    )
+
+
+def _ligand_sections(result: Summary) -> list[Section]:
+    if result.ligands is None or result.ligands.empty:
+        return []
+    best = result.ligands.head(_EDGES_LISTED)
+    best = best.assign(correlation=best["correlation"].map("{:.2f}".format))
+    text = (
+        "A ligand switches its regulator's activity, whatever the mRNA does. These are the rank "
+        "correlations between activities and metabolites. Many metabolites move together, so they "
+        "are leads for a binding assay, and no more. ligands.tsv has every pair."
+    )
+    return [
+        Section("Metabolites that follow an activity", text, table=best.rename(columns=str.title))
+    ]
 
 
 def _group_sections(result: Summary) -> list[Section]:

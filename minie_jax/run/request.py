@@ -38,6 +38,7 @@ class Request:
     metabolite_ids: TableSource | None = None
     gene_ids: TableSource | None = None
     regulators: NameSource | None = None
+    known: NetworkSource | None = None
     prior: NetworkSource | None = None
     knockout: Knockouts | None = None
     genes: NameSource | None = None

@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from minie_jax.run.explanation import Explainer, Explanation
 from minie_jax.run.folder import RunFolder, final_checkpoint
 from minie_jax.run.storage import CHECKPOINT, STUDY, read_study, write_checkpoint, write_study
 from minie_jax.run.summary import Summary
 from omicnets.io.files import PathLike
 from omicnets.io.results import write_table, write_text
+from omicnets.knowledge.activities import ACTIVITIES_FILE
+from omicnets.knowledge.ligands import LIGANDS_FILE
 from omicnets.network.table import EDGES_FILE
 from omicnets.runs.notes import Note
 from omicnets.runs.records import read_record
@@ -47,6 +50,9 @@ class Result(Summary):
             tables["metabolite_fit.tsv"] = mapping.fit.reset_index()
         if (matches := self.run.checked.matches) is not None:
             tables["metabolite_matches.tsv"] = matches
+        for name, table in [(ACTIVITIES_FILE, self.activities), (LIGANDS_FILE, self.ligands)]:
+            if table is not None:
+                tables[name] = table
         record = self.record | {"lag": self.lag, "notes": [asdict(entry) for entry in self.notes]}
         with folder.write(record) as staged:
             for name, table in tables.items():
@@ -85,3 +91,28 @@ def load(folder: PathLike) -> Result:
     run = run.rescheduled(samples=record["settings"]["samples"])
     chains = final_checkpoint(Path(folder), record)
     return Result.of(run, problem, chains, record, [Note(**entry) for entry in record["notes"]])
+
+
+def explain(result: Result | PathLike, source: str, target: str) -> Explanation:
+    """Say what an edge owes to prior knowledge, to dynamics and to co-fluctuation.
+
+    Parameters
+    ----------
+    result
+        A result of `infer`, or its folder.
+    source, target
+        The regulator and the gene. The edge need not be a likely one.
+
+    Returns
+    -------
+    Explanation
+        Its `evidence` has the factor by which each kind changes the odds, and the data behind it.
+        It also has the target's other regulators as `rivals`, and the two fitted `courses`.
+
+    Examples
+    --------
+    >>> list(explain("results/demo", "G1", "G2").evidence.index)
+    ['prior knowledge', 'dynamics', 'co-fluctuation']
+    """
+    result = result if isinstance(result, Result) else load(result)
+    return Explainer(result).explain(str(source).strip(), str(target).strip())

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from minie_jax.chains.checkpoint import Checkpoint
@@ -26,6 +27,9 @@ from minie_jax.problem.time_grid import TimeGrid
 from minie_jax.run import format_1
 from minie_jax.run.plan import Run
 from omicnets.errors import InputError
+from omicnets.knowledge.activities import Activities
+from omicnets.knowledge.learning import Knowledge
+from omicnets.knowledge.self_check import SelfCheck
 from omicnets.runs.archives import read_archive, read_plain_values, write_archive
 from omicnets.runs.notes import Note
 from omicnets.timecourse.course import TimeCourse
@@ -34,11 +38,13 @@ CHECKPOINT, STUDY = "checkpoint.npz", "study.npz"
 _FORMAT = 2
 _ENTRIES = {
     "run": "identity model choices inputs",
-    "schedule": "seed chains warmup samples sampler shard shards",
+    "schedule": "seed chains warmup samples sampler shard shards budget",
     "expression": "values genes samples condition time time_unit pseudotime branches "
     "perturbations scale set_aside design_columns other_genes",
     "time_grid": "mode steps sample node options",
-    "candidates": "sources listed probability",
+    "candidates": "sources listed probability stated",
+    "knowledge": "sources judged is_known signs signed base parts activities through_activity "
+    "profiles groups check",
     "scaling": "centre scale lowest zero_weights",
     "mapping": "gamma mapped followed rest fit response",
     "chains": "sampler step by_rule parameters states",
@@ -70,6 +76,8 @@ def write_study(path: Path, run: Run, fit: Fit | None = None) -> None:
         "matches": checked.matches,
         "knockouts": checked.knockouts,
     }
+    if checked.knowledge is not None:
+        record |= _part("knowledge", checked.knowledge)
     if fit is not None:
         record |= _part("scaling", fit.scaling)
         record["other_sources"] = {"gamma": fit.gamma, "offset": fit.offset}
@@ -81,16 +89,18 @@ def read_study(path: Path) -> tuple[Run, Problem]:
     """Read them back. Only where the archive has no fit is one made."""
     stored = _read(path, format_1.study)
     metabolites = None if stored["metabolites"] is None else Metabolites(stored["metabolites"])
+    listed = stored["candidates"]["listed"]
     checked = CheckedInputs(
         course=TimeCourse(**stored["expression"], sheet=None),
         time_grid=TimeGrid(**stored["time_grid"], nodes=pd.DataFrame(stored["nodes"])),
-        candidates=Candidates(**stored["candidates"]),
+        candidates=Candidates(**{"stated": np.zeros_like(listed)} | stored["candidates"]),
         metabolites=metabolites,
         reactions=stored["reactions"],
         matches=stored["matches"],
         knockouts=stored["knockouts"],
         options=Options(**stored["options"]),
         hyper=hyperparameters.from_record(stored["hyperparameters"]),
+        knowledge=_knowledge(stored["knowledge"]) if "knowledge" in stored else None,
     )
     notes = [Note(**entry) for entry in stored["notes"]]
     run = Run(checked, Schedule(**stored["schedule"]), notes=notes, **stored["run"])
@@ -103,6 +113,14 @@ def read_study(path: Path) -> tuple[Run, Problem]:
     return run, Problem(
         checked, Fit(Scaling(**stored["scaling"]), mapping, **stored["other_sources"])
     )
+
+
+def _knowledge(stored: dict[str, Any]) -> Knowledge:
+    own: dict[str, Any] = {
+        "activities": Activities(**stored["activities"]),
+        "check": SelfCheck(**stored["check"]),
+    }
+    return Knowledge(**stored | own)
 
 
 def write_checkpoint(path: Path, chains: Checkpoint) -> None:

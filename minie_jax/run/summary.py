@@ -1,6 +1,6 @@
 """What an inference gives, labelled and in the user's units."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,8 +11,11 @@ from minie_jax.chains.checkpoint import Checkpoint
 from minie_jax.chains.diagnostics import diagnose
 from minie_jax.chains.interchangeable import find_interchangeable
 from minie_jax.problem.assemble import Problem
+from minie_jax.problem.informed import Combined, Sampled, combine
 from minie_jax.run.plan import Run
 from omicnets.errors import listing
+from omicnets.knowledge.learning import Knowledge
+from omicnets.knowledge.ligands import find_ligands
 from omicnets.network.table import Network
 from omicnets.runs.notes import Note, counted, note
 from omicnets.runs.summary import render_summary
@@ -37,6 +40,7 @@ class Summary:
     run: Run
     problem: Problem
     chains: Checkpoint
+    combined: Combined | None = None  # the chains' evidence and a known network's
 
     @classmethod
     def diagnosed(
@@ -56,9 +60,14 @@ class Summary:
             "settings": run.settings,
             "inputs": run.inputs,
             **computing,
-            "diagnostics": diagnose(chains.posterior, run.schedule),
         }
         result = cls.of(run, problem, chains, record, [])
+        errors = result.network.edges["error"].to_numpy() if result.combined else None
+        record["diagnostics"] = diagnose(chains.posterior, run.schedule, errors)
+        if combined := result.combined:
+            combined.knowledge.check.say()
+            record["self_check"] = asdict(combined.knowledge.check)
+            record["self_check"]["weight_of_chains"] = combined.weight
         if sentences := result.describe_groups():
             note(f"The data cannot tell these regulators apart: {listing(sentences, 4)}.")
         result.notes.extend([*run.notes, *notes])
@@ -76,13 +85,21 @@ class Summary:
         """Label the chains' summaries."""
         course, time_grid, posterior = problem.course, problem.time_grid, chains.posterior
         draws = posterior.draws()
+        candidates, combined = problem.candidates, None
+        edges = Sampled(posterior.probabilities(), posterior.signs(), posterior.errors())
+        sources, listed, marks = candidates.sources, candidates.listed, {}
+        if (knowledge := problem.checked.knowledge) is not None:
+            combined = combine(knowledge, candidates, edges)
+            sources, listed, edges = combined.sources, combined.listed, combined.edges
+            marks = {"known": combined.is_known.astype(int)}
         network = Network.from_matrices(
             targets=course.genes,
-            sources=problem.candidates.sources,
-            candidates=problem.candidates.listed,
-            score=posterior.probabilities().round(_DECIMALS),
-            sign=posterior.signs(),
-            error=posterior.errors().round(_DECIMALS),
+            sources=sources,
+            candidates=listed,
+            score=edges.score.round(_DECIMALS),
+            sign=edges.sign,
+            error=edges.error.round(_DECIMALS),
+            **marks,
         )
         pseudotime = None
         if time_grid.places_cells and course.time is not None:
@@ -97,9 +114,25 @@ class Summary:
             pseudotime = pd.DataFrame(cells).round({"pseudotime": _DECIMALS})
         trajectories = problem.in_user_units(draws["trajectory"].mean(axis=(0, 1), dtype=float))
         by_chain = posterior.by_chain()
-        return cls(
-            network, trajectories, pseudotime, draws, by_chain, record, notes, run, problem, chains
-        )
+        found = network, trajectories, pseudotime, draws, by_chain
+        return cls(*found, record, notes, run, problem, chains, combined)
+
+    @property
+    def knowledge(self) -> Knowledge | None:
+        """What was learned from the known network, if one was given."""
+        return None if self.combined is None else self.combined.knowledge
+
+    @cached_property
+    def activities(self) -> pd.DataFrame | None:
+        """Each known regulator's activity, by condition and time."""
+        return self.knowledge and self.knowledge.activities.over_time(self.problem.course)
+
+    @cached_property
+    def ligands(self) -> pd.DataFrame | None:
+        """How closely each known regulator's activity follows each metabolite, best first."""
+        if self.knowledge is None or (metabolites := self.run.checked.metabolites) is None:
+            return None
+        return find_ligands(self.knowledge.activities, self.problem.course, metabolites.means)
 
     @property
     def mapping(self) -> pd.DataFrame | None:
@@ -161,11 +194,15 @@ class Summary:
     def to_anndata(self, data: "AnnData", key: str = "minie") -> "AnnData":
         """Give a copy of an AnnData with the network, the record, and the genes' and cells' tables.
 
-        `omicnets.Network.from_anndata` reads the network back.
+        `omicnets.Network.from_anndata` reads the network back. With a known network, each cell's
+        activities are in `obsm["minie_activities"]`.
         """
         cells = self.pseudotime
         ages = None if cells is None else cells.set_index("cell")[["pseudotime"]]
-        return self.network.to_anndata(data, key, record=self.record, obs=ages, var=self.genes)
+        data = self.network.to_anndata(data, key, record=self.record, obs=ages, var=self.genes)
+        if self.knowledge is not None:
+            self.knowledge.activities.add_to(data, key, self.problem.course)
+        return data
 
     def __repr__(self) -> str:
         """Show the problem and the best edges."""

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from omicnets import knowledge
 from omicnets.runs.identity import source_digest
 
 _PARTS = ("metabolism", "problem", "model", "samplers", "chains")
 
-MODEL_VERSION = source_digest(*(Path(__file__).parents[1] / part for part in _PARTS))[:16]
+MODEL_VERSION = source_digest(
+    *(Path(__file__).parents[1] / part for part in _PARTS), Path(knowledge.__file__).parent
+)[:16]

@@ -21,7 +21,7 @@ from omicnets.runs.notes import counted, note
 Strength = Literal["score", "weight", "probability"]
 
 _DOUBTS = ("error", "p_value", "fdr", "stability")
-_OWN = ("kind", *_DOUBTS, "share", "score", "weight")
+_OWN = ("kind", *_DOUBTS, "known", "share", "score", "weight")
 _ANSWERS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from omicnets.errors import InputError, listing
+from omicnets.io.name_lists import NameSource, select_names
 from omicnets.knowledge.factors import are_human_or_mouse, factor_symbol
 from omicnets.names import bare_name, pair_names
 from omicnets.network.table import Network, NetworkSource, nodes_of
 from omicnets.runs.notes import counted, note, warn
+from omicnets.timecourse.course import TimeCourse
 
 _NEARLY_ALL, _FEWEST_PAIRS = 0.9, 6
 _BY_CHANCE = 0.25  # the share of names that two species may have in common; yeast and human, 0.1
@@ -72,6 +74,35 @@ def read_known(
         f"{counted(len(sources), 'regulator')} ({sources.isin(measured).sum():,} in the data)."
     )
     return edges
+
+
+def read_regulators_and_known(
+    regulators: NameSource | None,
+    known: NetworkSource | None,
+    course: TimeCourse,
+    others: Sequence[str],
+) -> tuple[list[str] | None, pd.DataFrame | None]:
+    """Read a list of regulators, which may name unmeasured ones, and their known edges.
+
+    `others` are the names that the data have besides the modelled genes.
+    """
+    edges = (
+        None if known is None else read_known(known, course.genes, course.aliases, others=others)
+    )
+    if regulators is None:
+        return None, edges
+    names = dict.fromkeys([*course.genes, *others, *([] if edges is None else edges["source"])])
+    allowed = select_names(regulators, list(names), "regulators", course.aliases)
+    if edges is None or (is_kept := edges["source"].isin([*allowed, *others])).all():
+        return allowed, edges
+    unlisted = listing(edges["source"][~is_kept].unique(), 3)
+    if not is_kept.any():
+        raise InputError(
+            f"--regulators lists none of the known network's regulators, such as {unlisted}. "
+            "Add them to the list, or drop one of the two options."
+        )
+    note(f"Left out the known edges of regulators that --regulators does not list: {unlisted}.")
+    return allowed, edges[is_kept].reset_index(drop=True)
 
 
 def _edges(source: NetworkSource, origin: str) -> pd.DataFrame:

@@ -36,7 +36,8 @@ class Network:
 
     `edges` has the columns `source`, `target`, `score`, `sign` (1, -1, or 0 for unknown) and
     `kind` (what the source is: gene, metabolite or perturbation). MINIE adds `error`, and
-    PseudoGRN `p_value`, `fdr` and `stability`.
+    PseudoGRN `p_value`, `fdr` and `stability`. After a run with a known network, `known` is 1
+    for the edges that were given, and 0 for the new ones.
 
     Examples
     --------
@@ -111,6 +112,8 @@ class Network:
         for name in _UNCERTAINTY_COLUMNS:
             if (uncertainty := given.values(name)) is not None:
                 edges[name] = uncertainty
+        if given.is_inferred and (known := given.values("known")) is not None:
+            edges["known"] = known.astype(int)
         edges, pair = _best_first(edges[edges["score"] != 0] if is_weight else edges)
         if np.diff(np.sort(pair)).all():
             return cls(edges)
@@ -248,6 +251,10 @@ class Network:
         """Keep the edges that score at least this."""
         return Network(self.edges[self.edges["score"] >= score])
 
+    def new(self) -> "Network":
+        """Keep the edges that were not given as known."""
+        return Network(self.edges[self.edges["known"] == 0]) if "known" in self.edges else self
+
     def top(self, count: int) -> "Network":
         """Keep the best few edges."""
         return Network(self.edges.head(count))
@@ -258,7 +265,10 @@ class Network:
 
     def __repr__(self) -> str:
         """Show the size and the best edges."""
-        return f"Network of {len(self):,} edges\n{self.edges.head(10).to_string(index=False)}"
+        best, known = self.new().edges.head(10), int(self.edges.get("known", pd.Series()).sum())
+        rest = f", of which {known:,} were known. The best new ones:" * (0 < known < len(self))
+        shown = best if rest else self.edges.head(10)
+        return f"Network of {len(self):,} edges{rest}\n{shown.to_string(index=False)}"
 
     def _repr_html_(self) -> str:
         return render_summary(f"Network of {len(self):,} edges", "", self.edges.head(10).round(3))

@@ -18,8 +18,8 @@ from omicnets.runs.notes import Note
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_DOTS_PER_INCH = 160
 EDGES_EXPLORED = 5_000
+EFFECTS = {1: "activates", -1: "represses", 0: "unknown"}
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,11 @@ class Section:
 
 def edge_table(edges: pd.DataFrame) -> pd.DataFrame:
     """Put each edge in words, as the first columns of a table."""
-    effects = edges["sign"].map({1: "activates", -1: "represses", 0: "unknown"})
-    return pd.DataFrame(
-        {"Regulator": edges["source"], "Effect": effects, "Target": edges["target"]}
-    )
+    effects = edges["sign"].map(EFFECTS)
+    columns = {"Regulator": edges["source"], "Effect": effects, "Target": edges["target"]}
+    if "known" in edges:
+        columns["Status"] = edges["known"].map({1: "known", 0: "new"})
+    return pd.DataFrame(columns)
 
 
 def explorer(network: Network, table: pd.DataFrame, threshold: float) -> dict[str, Any]:
@@ -99,6 +100,8 @@ def render_page(
 
 
 def _as_image(figure: "Figure") -> str:
+    from omicnets.report.style import DOTS_PER_INCH
+
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=_DOTS_PER_INCH)
+    figure.savefig(image, format="png", dpi=DOTS_PER_INCH)
     return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"

@@ -51,6 +51,10 @@ Condition = Annotated[
 Regulators = Annotated[
     str | None, file_option("The only genes that may regulate; or all, to treat every gene alike.")
 ]
+Bulk = Annotated[bool, typer.Option("--bulk", help="The samples are bulk, not cells.")]
+Known = Annotated[
+    Path | None, file_option("A partly known network to learn from: source, target, perhaps sign.")
+]
 Genes = Annotated[Path | None, file_option("The genes to model, if not all.")]
 Scale = Annotated[
     Literal["counts", "log", "as-is"] | None,

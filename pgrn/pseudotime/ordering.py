@@ -1,7 +1,7 @@
 """Each condition's pseudotime, from its start and by the chosen method."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,11 @@ class Ordering:
     places: np.ndarray  # on their condition's first two principal components
     methods: dict[str, str]  # by condition
     agreement: dict[str, float]  # Spearman's correlation with capture time, where there is one
+
+    def of(self, course: TimeCourse) -> TimeCourse:
+        """Give the course with this pseudotime."""
+        branches = list(self.pseudotime.columns)
+        return replace(course, pseudotime=self.pseudotime.to_numpy(), branches=branches)
 
 
 def find_starts(course: TimeCourse, roots: Sequence[str]) -> dict[str, Start]:
@@ -98,6 +103,13 @@ def order_cells(
             agreements[condition] = _agreement(ages.to_numpy(), course.time[inside])  # type: ignore[index]
         _announce(condition, methods[condition], ages, agreements.get(condition))
     return Ordering(pd.concat(parts).sort_index(), places, methods, agreements)
+
+
+def order_samples(course: TimeCourse) -> Ordering:
+    """Take bulk samples in the order of their times."""
+    components = principal_components(course.values, 2)
+    places = np.pad(components, ((0, 0), (0, 2 - components.shape[1])))
+    return Ordering(pd.DataFrame({"time": course.time}), places, {}, {})
 
 
 def _inferred(

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from omicnets.errors import InputError, listing
-from omicnets.io.name_lists import NameSource, select_names
 from omicnets.network.table import ERROR_RATE, Network
 from omicnets.runs.notes import counted, note, warn
 from omicnets.timecourse.course import TimeCourse
@@ -30,18 +29,23 @@ def require_consistent(
         raise InputError(f"Only slingshot and paga use --clusters. Drop it for {options.method}.")
 
 
+def require_bulk_options(**given: object) -> None:
+    """Refuse the options that order, smooth or resample single cells."""
+    if used := [f"--{name.strip('_')}" for name, value in given.items() if value is not None]:
+        raise InputError(
+            f"Bulk samples have exact times, and are scored by the lagged regression alone. "
+            f"Drop {listing(used)}, or --bulk."
+        )
+
+
 def with_regulators_first(
-    course: TimeCourse, regulators: NameSource | None
+    course: TimeCourse, regulators: list[str] | None
 ) -> tuple[TimeCourse, int]:
     """Move the genes that may regulate to the front, where kernels expect them, and count them."""
     genes = course.genes
     if len(genes) < 2:
         raise InputError(f"Only {genes[0]} changes between cells, and a network needs two genes.")
-    named = (
-        genes
-        if regulators is None
-        else select_names(regulators, genes + course.set_aside, "regulators", course.aliases)
-    )
+    named = genes if regulators is None else regulators
     regulates = np.isin(genes, named)
     if not (count := int(regulates.sum())):
         raise InputError(f"None of the regulators changes between cells: {listing(named)}.")
@@ -86,7 +90,7 @@ def usable_series(
             raise InputError(
                 f"The longest branch has {counted(longest, 'cell')}, too few for this window and "
                 f"lag. Give more cells or a smaller --window or --lag{remedy}. "
-                "For bulk samples, use minie infer --bulk."
+                "For bulk samples, add --bulk."
             )
     if short := [", ".join(name) for name in every.names if name not in series.names]:
         warn(f"Left out branches with too few cells for the window and lag: {listing(short)}.")
@@ -95,10 +99,10 @@ def usable_series(
     return series
 
 
-def diagnose(network: Network, options: Options) -> dict[str, Any]:
+def diagnose(network: Network, *, by_trends: bool) -> dict[str, Any]:
     """Count the genes that follow the order of the cells, and the edges that pass the null."""
     edges, found = network.edges, {}
-    if options.signs == "lagged":
+    if by_trends:  # then an edge has a sign only if its target changes
         changing, genes = edges["target"][edges["sign"] != 0].nunique(), edges["target"].nunique()
         found["changing_genes"] = changing
         if changing < _FEW_CHANGE * genes:
@@ -106,7 +110,7 @@ def diagnose(network: Network, options: Options) -> dict[str, Any]:
                 f"Only {changing:,} of {genes:,} genes change along the pseudotime, so time says "
                 "little of the rest. Check the order of the cells."
             )
-    if options.nulls:
+    if "fdr" in edges:
         found["discoveries"] = int((edges["fdr"] <= ERROR_RATE).sum())
         note(f"Edges at a false discovery rate of {ERROR_RATE:.0%}: {found['discoveries']:,}.")
     return found

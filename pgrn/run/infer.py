@@ -16,23 +16,35 @@ from omicnets.io.matrix import Axis, Merging
 from omicnets.io.name_lists import NameSource, unless_all
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.tables import TableSource
-from omicnets.network.table import Network
+from omicnets.knowledge.factors import transcription_factors
+from omicnets.knowledge.known import read_regulators_and_known
+from omicnets.knowledge.learning import learn
+from omicnets.network.table import Network, NetworkSource
 from omicnets.preprocess.scale import Scale
 from omicnets.runs.notes import keep_notes
 from omicnets.runs.provenance import Provenance, Stopwatch
+from omicnets.timecourse.course import TimeCourse
 from omicnets.timecourse.loading import load_time_course
 from pgrn.options import (
     MAX_GENES,
     Divergence,
     Method,
+    Options,
     Preset,
     Signs,
     choose_options,
     choose_penalty,
 )
-from pgrn.pseudotime.ordering import find_starts, order_cells, read_clusters
+from pgrn.pseudotime.ordering import (
+    Ordering,
+    find_starts,
+    order_cells,
+    order_samples,
+    read_clusters,
+)
 from pgrn.run import checks
-from pgrn.run.networks import NetworkBuilder
+from pgrn.run.informed import informed, marked
+from pgrn.run.networks import BulkBuilder, NetworkBuilder
 from pgrn.run.result import Result, result_folder
 from pgrn.scoring import penalty
 from pgrn.scoring.scores import Scorer
@@ -44,10 +56,12 @@ def infer(
     obs: TableSource | None = None,
     time: str | None = None,
     condition: str | None = None,
+    bulk: bool = False,
     pseudotime: Method | TableSource | pd.Series | None = None,
     root: str | Sequence[str] = (),
     clusters: str | None = None,
     regulators: NameSource | None = None,
+    known: NetworkSource | None = None,
     genes: NameSource | None = None,
     scale: Scale | None = None,
     features_in: Axis | None = None,
@@ -83,6 +97,8 @@ def infer(
         The sample sheet, joined on its index or a column of names. An AnnData brings its own.
     time, condition
         Columns of the sheet, by default `time` and `condition`. Each condition is ordered alone.
+    bulk
+        The samples are bulk. Each time is then regressed on the one before, and none is ordered.
     pseudotime
         `slingshot`, `phate`, `diffusion`, `paga` or `pca`; or a table with a row for each cell and
         a column for each branch. By default, `auto` picks a method that follows capture time.
@@ -92,6 +108,9 @@ def infer(
         A column of the sheet with clusters for Slingshot or PAGA, which otherwise find their own.
     regulators
         The only genes that may regulate. By default, or with `"all"`, every gene may.
+    known
+        A partial, imperfect network, such as CollecTRI: `source`, `target` and perhaps `sign`.
+        New targets are learned from it, and the scores become probabilities checked against it.
     genes
         The genes to use, if not all.
     scale
@@ -147,6 +166,19 @@ def infer(
     """
     stopwatch = Stopwatch()
     method, given = _method_or_table(pseudotime)
+    if bulk:
+        of_cells = {"pseudotime": pseudotime, "root": root or None, "clusters": clusters}
+        of_cells |= {"divergence": divergence, "window": window, "lag": lag, "signs": signs}
+        checks.require_bulk_options(
+            **of_cells,
+            preset=None if preset == "default" else preset,
+            lambda_=lambda_,
+            reference=reference,
+            nulls=nulls or None,
+            resamples=resamples or None,
+            stages=None if stages == 1 else stages,
+        )
+        nulls = resamples = 0
     options = choose_options(
         preset,
         method=method,
@@ -162,12 +194,13 @@ def infer(
     roots = [str(name).strip() for name in np.atleast_1d(root)]
     checks.require_consistent(options, given=given is not None, roots=roots, clusters=clusters)
     random = np.random.default_rng(require_seed(seed))
-    regulators = unless_all(regulators)
+    is_even, regulators = regulators is not None, unless_all(regulators)
     sources = {
         "expression": data,
         "obs": obs,
         "pseudotime": given,
         "regulators": regulators,
+        "known": Network.file_of(known),
         "genes": genes,
         "reference": Network.file_of(reference),
     }
@@ -187,17 +220,20 @@ def infer(
                 genome=genome,
                 merge_repeats=merge_repeats,
                 max_genes=MAX_GENES,
-                roots=roots,
+                roots=None if bulk else roots,
             )
-            course, count = checks.with_regulators_first(course, regulators)
-            known = None if reference is None else penalty.read_reference(reference, course, count)
+            allowed, edges = read_regulators_and_known(regulators, known, course, course.set_aside)
+            course, count = checks.with_regulators_first(course, allowed)
+            truth = None if reference is None else penalty.read_reference(reference, course, count)
         checks.require_scorable(course, options)
-        starts = {} if given is not None else find_starts(course, roots)
+        starts = {} if given is not None or bulk else find_starts(course, roots)
         labels = None if clusters is None else read_clusters(course, clusters)
         settings = {
             "preset": preset,
             **asdict(options),
             "method": options.method if given is None else "given",
+            "bulk": bool(bulk),
+            "known_edges": 0 if edges is None else len(edges),
             "lambda": "cv" if fixed_penalty is None else fixed_penalty,
             "roots": sorted(roots),
             "clusters": clusters,
@@ -206,41 +242,76 @@ def infer(
             "condition": course.design_columns[1],
             "scale": course.scale,
         }
-        contents = int(seed), *course.contents(), labels, known
+        contents = int(seed), *course.contents(), labels, truth, edges
         provenance = Provenance.of("pgrn", settings, sources, *contents)
         if out is not None:
             result_folder(out, provenance, force=force).check()
 
-        ordering = order_cells(course, starts, options.method, labels, int(random.integers(2**31)))
-        series = checks.usable_series(
-            course, ordering, options, folds=fixed_penalty is None and known is None
-        )
-        stopwatch.lap("preparing")
-        scorer, penalties = Scorer.of(course.values, count, options, fixed_penalty or 0.0), None
-        if fixed_penalty is None:
-            chosen, penalties = (
-                penalty.by_prediction(scorer, series, random)
-                if known is None
-                else penalty.by_reference(scorer, series.indices(), known, random)
+        builder: NetworkBuilder | BulkBuilder
+        if bulk:
+            ordering, builder, penalties = order_samples(course), BulkBuilder(course, count), None
+        else:
+            own_seed = int(random.integers(2**31))
+            ordering = order_cells(course, starts, options.method, labels, own_seed)
+            builder, penalties = _of_cells(
+                course, count, ordering, options, fixed_penalty, truth, random
             )
-            scorer = replace(scorer, penalty=chosen)
-        builder = NetworkBuilder(scorer, series, course.genes, random)
-        network, by_stage = builder.whole(), builder.stages()
+        stopwatch.lap("preparing")
+        knowledge, checked = None, {}
+        if edges is not None:
+            factors = () if is_even else transcription_factors(course.genes, course.aliases)
+            timed = course if bulk else ordering.of(course)
+            knowledge = learn(timed, edges, course.genes[:count], bulk=bulk, favoured=factors)
+        if knowledge is not None and knowledge.is_useful:
+            network, knowledge = informed(knowledge, course.genes, *builder.scores_and_signs())
+        else:
+            network = builder.whole() if edges is None else marked(builder.whole(), edges)
+        if knowledge is not None:
+            knowledge.check.say()
+            checked["self_check"] = asdict(knowledge.check)
+        by_stage = builder.stages()
         diagnostics = {
             "pseudotime": ordering.methods,
             "agreement_with_time": ordering.agreement,
-            "lambda": scorer.penalty,
-        } | checks.diagnose(network, options)
+            "lambda": builder.scorer.penalty if isinstance(builder, NetworkBuilder) else 0.0,
+        } | checks.diagnose(
+            network,
+            by_trends=not bulk
+            and options.signs == "lagged"
+            and not (knowledge and knowledge.is_useful),
+        )
         stopwatch.lap("scoring")
         record = provenance.record() | stopwatch.record()
-        record |= {"seed": int(seed), "diagnostics": diagnostics}
-        trends = builder.trends()
-        result = Result(
-            network, by_stage, trends, penalties, record, notes, course, ordering, provenance
-        )
+        record |= {"seed": int(seed), "diagnostics": diagnostics, **checked}
+        found = network, by_stage, builder.trends(), penalties
+        result = Result(*found, record, notes, course, ordering, knowledge, provenance)
     if out is not None:
         result.save(out, force=force)
     return result
+
+
+def _of_cells(
+    course: TimeCourse,
+    regulators: int,
+    ordering: Ordering,
+    options: Options,
+    fixed_penalty: float | None,
+    truth: np.ndarray | None,
+    random: np.random.Generator,
+) -> tuple[NetworkBuilder, pd.DataFrame | None]:
+    """Put the cells in series, and choose λ unless it is fixed."""
+    series = checks.usable_series(
+        course, ordering, options, folds=fixed_penalty is None and truth is None
+    )
+    scorer, penalties = Scorer.of(course.values, regulators, options, fixed_penalty or 0.0), None
+    if fixed_penalty is None:
+        chosen, penalties = (
+            penalty.by_prediction(scorer, series, random)
+            if truth is None
+            else penalty.by_reference(scorer, series.indices(), truth, random)
+        )
+        scorer = replace(scorer, penalty=chosen)
+    return NetworkBuilder(scorer, series, course.genes, random), penalties
 
 
 def _method_or_table(

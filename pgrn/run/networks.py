@@ -7,7 +7,9 @@ import pandas as pd
 
 from omicnets.compute.stats import false_discovery_rates
 from omicnets.network.table import Network
+from omicnets.timecourse.course import TimeCourse
 from pgrn.scoring import significance
+from pgrn.scoring.bulk import bulk_trends, bulk_weights
 from pgrn.scoring.scores import Scorer
 from pgrn.scoring.series import Series
 
@@ -24,6 +26,11 @@ class NetworkBuilder:
     def whole(self) -> Network:
         """Score the whole course."""
         return self._network(0, 1, with_stability=self.scorer.options.resamples > 0)
+
+    def scores_and_signs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Score the whole course, as sources by genes, with no error rates."""
+        indices = self.series.indices()
+        return self.scorer.scores(indices), self.scorer.signs(indices)
 
     def stages(self) -> list[Network]:
         """Score each stage, if the course is to be split."""
@@ -45,11 +52,42 @@ class NetworkBuilder:
             more = {"p_value": p.T, "fdr": rates.T}
         if with_stability:
             more["stability"] = significance.stability(scorer, self.series, self.random).T
-        return Network.from_matrices(
-            targets=self.genes,
-            sources=dict.fromkeys(self.genes[: scorer.sources], "gene"),
-            candidates=candidates.T,
-            score=scores.T,
-            sign=scorer.signs(indices).T,
-            **more,
-        )
+        return _labelled(self.genes, scores, scorer.signs(indices), **more)
+
+
+@dataclass(frozen=True)
+class BulkBuilder:
+    """The same for bulk samples, which are too few for nulls, halves or stages."""
+
+    course: TimeCourse
+    sources: int
+
+    def whole(self) -> Network:
+        """Score the whole course."""
+        return _labelled(self.course.genes, *self.scores_and_signs())
+
+    def scores_and_signs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Give its scores as sources by genes."""
+        weights = bulk_weights(self.trends(), self.sources)
+        return abs(weights), np.sign(weights)
+
+    def stages(self) -> list[Network]:
+        """Give none."""
+        return []
+
+    def trends(self) -> pd.DataFrame:
+        """Give the genes' mean levels at each time, in standard deviations."""
+        return bulk_trends(self.course)
+
+
+def _labelled(
+    genes: list[str], scores: np.ndarray, signs: np.ndarray, **more: np.ndarray
+) -> Network:
+    return Network.from_matrices(
+        targets=genes,
+        sources=dict.fromkeys(genes[: len(scores)], "gene"),
+        candidates=~np.eye(len(genes), len(scores), dtype=bool),
+        score=scores.T,
+        sign=signs.T,
+        **more,
+    )

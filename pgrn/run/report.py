@@ -3,6 +3,7 @@
 import pandas as pd
 
 from omicnets.network.table import ERROR_RATE, Network
+from omicnets.report import knowledge
 from omicnets.report.network_plots import plot_network
 from omicnets.report.page import (
     EDGES_EXPLORED,
@@ -19,6 +20,10 @@ from pgrn.scoring.significance import best_count
 
 _FEWEST_DRAWN, _MOST_DRAWN = 20, 100
 _EDGES_PLOTTED, _LISTED_A_STAGE = 6, 15
+_RECORD = (
+    "On real time courses, PseudoGRN alone ranked edges little better than chance, as did every "
+    "method that it was compared with, and plain correlation sometimes did better."
+)
 _COLUMNS = {
     "score": ("Score", "{:.3g}"),
     "fdr": ("FDR", "{:.2g}"),
@@ -38,14 +43,18 @@ def render_report(result: Findings) -> str:
     if agreements := list(diagnostics["agreement_with_time"].values()):
         caption = "rank correlation of pseudotime with capture time"
         highlights[caption + ", at worst" * (len(agreements) > 1)] = f"{min(agreements):.2f}"
+    if result.knowledge is not None:
+        highlights |= knowledge.highlights(result.knowledge, result.network)
+    measured = edges[edges["source"].isin(result.course.genes)]
     sections = [
         _network_section(result),
+        *_trust_sections(result),
         *_error_rate_sections(result),
-        _cells_section(result),
+        *([] if result.record["settings"]["bulk"] else [_cells_section(result)]),
         Section(
             "The genes behind the best edges",
             "Smoothed levels along each branch. A regulator should move before its target.",
-            plots.plot_edges(result, edges.head(_EDGES_PLOTTED)),
+            plots.plot_edges(result, measured.head(_EDGES_PLOTTED)),
         ),
         *_stage_sections(result.stages),
         *_penalty_sections(result),
@@ -78,9 +87,10 @@ def _network_section(result: Findings) -> Section:
         if name in best
     }
     table = edge_table(best).assign(**shown)
+    meaning = "are probabilities" if result.is_informed else "rank edges, and are not probabilities"
     return Section(
         "The network",
-        f"{text} Wider arrows score higher. Scores rank edges, and are not probabilities. "
+        f"{text} Wider arrows score higher. Scores {meaning}. "
         "The table follows the slider, and edges.tsv has every candidate.",
         plot_network(Network(drawn)),
         table,
@@ -88,9 +98,23 @@ def _network_section(result: Findings) -> Section:
     )
 
 
+def _trust_sections(result: Findings) -> list[Section]:
+    sections = [] if result.is_informed else [knowledge.unchecked_section(_RECORD)]
+    if result.knowledge is not None:
+        sections += knowledge.knowledge_sections(
+            result.knowledge, result.network, result.activities
+        )
+    return sections
+
+
 def _error_rate_sections(result: Findings) -> list[Section]:
     edges, sentences = result.network.edges, []
-    if "fdr" in edges:
+    if result.is_informed:
+        sentences.append(
+            "The false discovery rate is the share of the edges kept that their probabilities "
+            "expect to be false."
+        )
+    elif "fdr" in edges:
         sentences.append(
             "The false discovery rate is the share of the edges kept that unconnected genes with "
             "the same trends would give. It does not rule out a shared regulator, or an edge that "
@@ -157,7 +181,9 @@ def _details(result: Findings) -> dict[str, str]:
     return {
         "Inputs": input_names(record),
         "Preset": settings["preset"],
-        "Score": f"{settings['divergence']}, with a window of {window}, a lag of {lag} and "
+        "Score": "regression, from each time to the next"
+        if settings["bulk"]
+        else f"{settings['divergence']}, with a window of {window}, a lag of {lag} and "
         f"λ = {record['diagnostics']['lambda']:g}; {settings['signs']} signs",
         "Computed": f"{times['started'][:10]}, in "
         f"{times['preparing_seconds'] + times['scoring_seconds']:,.0f} s on {record['device']}, "

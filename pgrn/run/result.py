@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from omicnets.io.files import PathLike
 from omicnets.io.results import write_table, write_text
+from omicnets.knowledge.activities import ACTIVITIES_FILE
 from omicnets.network.table import EDGES_FILE, ERROR_RATE
 from omicnets.runs.folder import ResultFolder
 from omicnets.runs.notes import counted
@@ -37,11 +38,19 @@ class Result(Findings):
             )
             if self.penalties is not None:
                 write_table(staged / "lambda.tsv", self.penalties)
+            if self.activities is not None:
+                write_table(staged / ACTIVITIES_FILE, self.activities)
             write_text(staged / "report.html", render_report(self))
 
     def to_anndata(self, data: "AnnData", key: str = "pgrn") -> "AnnData":
-        """Give a copy of an AnnData with the network, the record and the cells' pseudotimes."""
-        return self.network.to_anndata(data, key, record=self.record, obs=self.pseudotime)
+        """Give a copy of an AnnData with the network, the record and the cells' pseudotimes.
+
+        With a known network, each cell's activities are in `obsm["pgrn_activities"]`.
+        """
+        data = self.network.to_anndata(data, key, record=self.record, obs=self.pseudotime)
+        if self.knowledge is not None:
+            self.knowledge.activities.add_to(data, key, self.course)
+        return data
 
     def __repr__(self) -> str:
         """Show the problem and the best edges."""
@@ -63,6 +72,7 @@ def result_folder(out: PathLike, run: Provenance, *, force: bool) -> ResultFolde
     """Name the files that a run writes in a folder."""
     names = [EDGES_FILE, "report.html", "pseudotime.tsv", *_stage_files(run.settings["stages"])]
     names += ["lambda.tsv"] * (run.settings["lambda"] == "cv")
+    names += [ACTIVITIES_FILE] * bool(run.settings["known_edges"])
     return ResultFolder(
         out, names=names, fingerprint=run.fingerprint, force=force, inputs=run.files
     )

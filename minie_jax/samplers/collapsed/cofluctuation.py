@@ -20,6 +20,7 @@ from minie_jax.model.cofluctuation import (
 )
 from minie_jax.model.edges import SIGNS, CurrentNetwork, Weighed
 from minie_jax.model.hyperparameters import Hyperparameters
+from minie_jax.model.measurement import NodeSums
 from omicnets.compute.buckets import padded
 from omicnets.compute.variates import Variates, needs, pick_by_logs
 
@@ -74,14 +75,9 @@ class Cofluctuation(eqx.Module):
         `scores`, `allowed` and `edges`, which holds signs, are targets by genes. Given the owners,
         no target depends on another's parents, so all can move at once.
         """
-        (for_strength, _), (for_owners, _), genes = *variates, jnp.arange(len(scores))
-        is_pair = (genes[:, None] < genes) & is_real  # the padding comes last
-        unlinked = (edges == 0) & (edges.T == 0) & (is_pair | is_pair.T)
-        scores = standardised(scores, unlinked, self.mean_log_score)
-        size, state = size_classes(scores), edge_states(scores, edges, allowed)
-        kind = (size * len(STATES) + state) * len(STATES) + state.T
-        counts = jnp.zeros(self.of_pairs.shape[1], dtype="int32").at[kind].add(is_pair)
-        strength = pick_by_logs(self.of_pairs @ counts.astype(float), for_strength)
+        (for_strength, _), (for_owners, _) = variates
+        scores, size, state, fits = self._classified(scores, edges, allowed, is_real)
+        strength = pick_by_logs(fits, for_strength)
 
         present = self.factors[strength, size, state]
         upper = jnp.triu(jnp.log(for_owners / (1 - for_owners)), 1)
@@ -91,3 +87,34 @@ class Cofluctuation(eqx.Module):
         # A score's sign counts as far as the edge is needed to explain the score.
         votes = -jnp.sign(scores) * jnp.expm1(-jnp.maximum(self.gain[strength, size], 0))
         return jnp.where(owns[:, None], evidence, 0), owns * votes
+
+    def at_network(
+        self,
+        sums: NodeSums,
+        signs: jax.Array,
+        present: jax.Array,
+        allowed: jax.Array,
+        is_real: jax.Array,
+    ) -> tuple[jax.Array, jax.Array]:
+        """Give each edge's z-score and log Bayes factor, with the other edges held as they are.
+
+        The strength is the likeliest one, and the owner is summed out.
+        """
+        scores = z_scores(self.products, sums, is_real.sum())
+        scores, size, state, fits = self._classified(scores, signs * present, allowed, is_real)
+        densities = self.of_pairs[fits.argmax()].reshape(-1, len(STATES), len(STATES))
+        with_edge, without = (edge_states(scores, own, allowed) for own in (signs, 0 * signs))
+        return scores, densities[size, with_edge, state.T] - densities[size, without, state.T]
+
+    def _classified(
+        self, scores: jax.Array, edges: jax.Array, allowed: jax.Array, is_real: jax.Array
+    ) -> tuple[jax.Array, ...]:
+        """Give the standardised scores, their sizes, the edges' states and each strength's fit."""
+        genes = jnp.arange(len(scores))
+        is_pair = (genes[:, None] < genes) & is_real  # the padding comes last
+        unlinked = (edges == 0) & (edges.T == 0) & (is_pair | is_pair.T)
+        scores = standardised(scores, unlinked, self.mean_log_score)
+        size, state = size_classes(scores), edge_states(scores, edges, allowed)
+        kind = (size * len(STATES) + state) * len(STATES) + state.T
+        counts = jnp.zeros(self.of_pairs.shape[1], dtype="int32").at[kind].add(is_pair)
+        return scores, size, state, self.of_pairs @ counts.astype(float)

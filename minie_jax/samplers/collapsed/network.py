@@ -48,7 +48,6 @@ def step(model: Model, state: State, iteration: Iteration) -> tuple[State, Tally
     log_odds = model.edge_prior.log_odds + sum(each.log_factors for each in weighed)
     sweep = partial(
         sweep_target,
-        inputs=model.inputs_at(measured.trajectory, shared),
         prior=hierarchy.of_gene(shared, wiring.parents.shape[1]),
         stimulus_log_odds=draw_log_odds(
             variates["stimulus"].uniform, wiring.stimulated, is_real, hyper.hidden_cause_rarity
@@ -57,7 +56,11 @@ def step(model: Model, state: State, iteration: Iteration) -> tuple[State, Tally
         bulk=model.data.bulk,
         moves=model.moves,
     )
-    wiring, swept, tally = vmap_in_blocks(sweep, iteration.block)(
+    inputs_of = model.inputs_by_group(measured.trajectory, shared)
+    wiring, swept, tally = vmap_in_blocks(
+        lambda group, *own: sweep(*own, inputs=inputs_of(group)), iteration.block
+    )(
+        model.groups,
         variates["sweep"],
         wiring,
         parameters,
@@ -68,8 +71,10 @@ def step(model: Model, state: State, iteration: Iteration) -> tuple[State, Tally
     parameters = parameters.at(swept.position)
 
     def log_likelihoods(parameters: Named, shared: Named) -> jax.Array:
-        of_one = partial(log_likelihood, model.inputs_at(measured.trajectory, shared))
-        return vmap_in_blocks(of_one, iteration.block)(measured.targets, wiring, parameters)
+        inputs_of = model.inputs_by_group(measured.trajectory, shared)
+        return vmap_in_blocks(
+            lambda group, *own: log_likelihood(inputs_of(group), *own), iteration.block
+        )(model.groups, measured.targets, wiring, parameters)
 
     in_use = parameters.in_use(wiring.parents != EMPTY) & is_real[:, None]
     shared = population.draw_means(variates["means"].normal, hierarchy, shared, parameters, in_use)

@@ -1,0 +1,147 @@
+"""How well hidden known edges are found again, and what that says of the known network."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from omicnets.knowledge.regulons import Regulons, vote_shares
+from omicnets.network.metrics import Ranking
+from omicnets.runs.notes import counted, note, warn
+
+Verdict = Literal["useful", "useless", "too small"]
+
+FEWEST_EDGES, FEWEST_TARGETS, FEWEST_REGULATORS = 20, 10, 3
+SIGNIFICANT_Z = 4.0
+_SHUFFLES, _TRADES = 50, 5
+_LIKELY = 0.5
+
+
+@dataclass(frozen=True)
+class SelfCheck:
+    """The figures of `self_check` in a run's record. A network that is too small has none."""
+
+    verdict: Verdict
+    edges: int
+    targets: int
+    regulators: int
+    genes_in_a_group: float  # that are hidden together, on average
+    z: float | None = None  # against networks whose sources are shuffled
+    chance: float | None = None
+    out_degree: float | None = None  # the average precision of the regulators' out-degree alone
+    without_dynamics: float | None = None
+    average_precision: float | None = None
+    likely_edges: int | None = None  # hidden pairs that score 0.5 or more
+    likely_mean_score: float | None = None
+    likely_share_known: float | None = None
+    reliability: float | None = None  # the share of known edges that the data bear out
+
+    def say(self) -> None:
+        """Tell the user, with a warning unless the network is useful."""
+        (note if self.verdict == "useful" else warn)(self.describe())
+
+    def describe(self) -> str:
+        """Give the verdict in a few sentences."""
+        size = (
+            f"{counted(self.edges, 'edge')} from {counted(self.regulators, 'regulator')} into "
+            f"{counted(self.targets, 'gene')}"
+        )
+        if self.verdict == "too small":
+            return (
+                f"Self-check: the known network is too small to learn from or to check, with "
+                f"{size}. That takes {FEWEST_EDGES} edges, {FEWEST_REGULATORS} regulators and "
+                f"{FEWEST_TARGETS} genes. The other edges are scored as if none were known."
+            )
+        found = (
+            f"found again with an average precision of {self.average_precision:.2f}, where "
+            f"out-degree alone gets {self.out_degree:.2f} and chance {self.chance:.2f}"
+        )
+        if self.verdict == "useless":
+            return (
+                f"Self-check: the known network is useless for finding new targets in these data. "
+                f"Its regulators' targets are no more alike than shuffled ones (z = {self.z:.1f}). "
+                f"Hidden known edges were {found}. So the other edges are scored as if none were "
+                "known. Check its species, its tissue and the order of its columns."
+            )
+        return (
+            f"Self-check: of {size}, hidden ones were {found}. "
+            f"The data bear out about {self.reliability:.0%} of the known edges."
+        )
+
+
+def is_large_enough(edges: np.ndarray) -> bool:
+    """Tell whether genes-by-regulators edges are enough to learn from."""
+    sizes = edges.sum(), edges.any(axis=1).sum(), edges.any(axis=0).sum()
+    return bool(np.all(np.array(sizes) >= (FEWEST_EDGES, FEWEST_TARGETS, FEWEST_REGULATORS)))
+
+
+def z_against_shuffles(regulons: Regulons, voters: np.ndarray) -> float:
+    """Measure how much more often alike genes share a regulator than in shuffled networks.
+
+    A shuffle keeps every regulator's and every gene's number of edges, so neither can pass for a
+    resemblance between targets.
+    """
+    voters, given = voters[regulons.known], regulons.edges[regulons.known]
+    expected = np.minimum(np.outer(given.sum(axis=1), given.sum(axis=0)) / given.sum(), 1)
+    totals = voters.sum(axis=1, keepdims=True)
+
+    def support(edges: np.ndarray) -> float:
+        excess = edges - expected
+        return float((vote_shares(voters @ excess, totals, 0) * excess).sum())
+
+    shuffles = islice(shuffled(given, np.random.default_rng(0)), 1, _SHUFFLES + 1)
+    by_luck = [support(edges) for edges in shuffles]
+    return float((support(given) - np.mean(by_luck)) / max(np.std(by_luck, ddof=1), 1e-4))
+
+
+def shuffled(edges: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
+    """Yield networks with the same row and column sums, by the curveball trades of Strona et al.
+
+    Pairs of genes deal out afresh the regulators that only one of them has.
+    """
+    edges, half = edges > 0, len(edges) // 2
+    while True:
+        for _ in range(_TRADES):
+            first, second = random.permutation(len(edges))[: 2 * half].reshape(2, half)
+            shared, traded = edges[first] & edges[second], edges[first] ^ edges[second]
+            pair, source = np.nonzero(traded)
+            dealt = edges[first[pair], source][np.argsort(pair + random.random(len(pair)))]
+            edges[first] = edges[second] = shared
+            edges[np.where(dealt, first[pair], second[pair]), source] = True
+        yield edges.astype(np.float32)
+
+
+def checked_pairs(is_known: np.ndarray, judged: np.ndarray) -> np.ndarray:
+    """Mark the pairs from a known regulator into a gene that has one."""
+    return judged & is_known.any(axis=1, keepdims=True) & is_known.any(axis=0)
+
+
+def average_precision(log_odds: np.ndarray, is_known: np.ndarray, judged: np.ndarray) -> float:
+    """Score a ranking of those pairs against the known edges."""
+    pairs = checked_pairs(is_known, judged)
+    return Ranking.of(log_odds[pairs], is_known[pairs]).average_precision
+
+
+def calibration(chances: np.ndarray, is_known: np.ndarray, judged: np.ndarray) -> dict:
+    """Compare the scores of the likely hidden pairs with the share of them that is known."""
+    likely = checked_pairs(is_known, judged) & (chances >= _LIKELY)
+    return {
+        "likely_edges": (count := int(likely.sum())),
+        "likely_mean_score": float(chances[likely].mean()) if count else None,
+        "likely_share_known": float(is_known[likely].mean()) if count else None,
+    }
+
+
+def reliability(evidence: np.ndarray, is_known: np.ndarray, judged: np.ndarray) -> float:
+    """Estimate the share of the known edges that act in these data.
+
+    One that does not act is as likely to fall below its regulator's median evidence as above it.
+    So twice the share below is the share that does not act, as in Storey's estimate of nulls.
+    """
+    others = pd.DataFrame(evidence).where(judged & ~is_known).median().to_numpy()
+    genes, sources = np.nonzero(is_known & judged)
+    sides = np.nan_to_num(np.sign(evidence[genes, sources] - others[sources]))
+    return float(max((sides.sum() + 1) / (len(sides) + 2), 0.01))
