@@ -216,4 +216,4 @@ def _read_inputs(given: Request, options: Options) -> tuple[CheckedInputs, list[
         extensions,
         knowledge,
     )
-    return checked, [plain.sources, plain.probability, known]
+    return checked, [plain.sources, plain.probability, known, candidates.sources]

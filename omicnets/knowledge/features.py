@@ -2,49 +2,65 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from omicnets.knowledge.activities import standardised
+from omicnets.knowledge.agreement import agreement
 from omicnets.knowledge.moments import Moments
 from omicnets.knowledge.regulons import Regulons
 from omicnets.knowledge.specific import centred_rows, flattened, principal_coordinates, unit_rows
 
 # The leading axes that are flattened. Broad patterns mislead in some data and inform in others.
 BROAD, SPECIFIC, NARROW = 3, 10, 30
-KINDS = {
-    "known_targets": "the regulator's known targets",
-    "coexpression": "co-expression with the regulator",
-    "dynamics": "dynamics",
-    "cofluctuation": "co-fluctuation",
-}
+_MOST_SAMPLES = 200
+_FARTHEST = 4.0  # standard deviations
 
 
 class Feature(NamedTuple):
     """One measure, by gene and source. It may stop after the known regulators, and then is 0."""
 
-    kind: str
+    kind: Literal["known_targets", "coexpression", "dynamics", "cofluctuation"]
     values: np.ndarray
 
 
 @dataclass(frozen=True)
 class Views:
-    """The genes' principal coordinates in three aspects of the data."""
+    """The aspects of the data in which genes are compared. Each has a row for each gene."""
 
+    samples: np.ndarray  # standardised: some of them, evenly spread
+    steps: np.ndarray  # standardised: the change from each time to the next
+    # The rest are principal coordinates.
     levels: np.ndarray
-    changes: np.ndarray  # from each time to the next
+    changes: np.ndarray
+    onsets: np.ndarray  # of rises alone, with high levels weighted up: when a gene is switched on
     fluctuations: np.ndarray | None  # among cells of one age
 
     @classmethod
     def of(cls, values: np.ndarray, moments: Moments, *, bulk: bool) -> "Views":
         """Take samples by genes."""
 
-        def coordinates(rows: np.ndarray) -> np.ndarray:
-            profiles = unit_rows(centred_rows(rows.T))
-            return principal_coordinates(profiles).astype(np.float32)
+        def profiles(rows: np.ndarray) -> np.ndarray:
+            return unit_rows(centred_rows(rows.T))
 
-        among_cells = None if bulk else coordinates(moments.residuals(values))
-        return cls(coordinates(values), coordinates(moments.changes(values)), among_cells)
+        def coordinates(rows: np.ndarray) -> np.ndarray:
+            return principal_coordinates(profiles(rows)).astype(np.float32)
+
+        def some(rows: np.ndarray) -> np.ndarray:
+            rows = rows[:: 1 + len(rows) // _MOST_SAMPLES]
+            return (profiles(rows) * len(rows) ** 0.5).astype(np.float32)
+
+        changes = moments.changes(values)
+        amounts = np.exp(np.clip(standardised(values), -_FARTHEST, _FARTHEST))
+        return cls(
+            samples=some(values),
+            steps=some(changes),
+            levels=coordinates(values),
+            changes=coordinates(changes),
+            onsets=coordinates(np.maximum(moments.changes(amounts), 0)),
+            fluctuations=None if bulk else coordinates(moments.residuals(values)),
+        )
 
 
 def logit(chance: np.ndarray) -> np.ndarray:
@@ -77,6 +93,10 @@ def measure(
     def behind_best(values: np.ndarray) -> np.ndarray:
         return (values - values.max(axis=1, keepdims=True)) * has_targets
 
+    def agreeing(levels: np.ndarray) -> tuple[np.ndarray, ...]:
+        fit = np.asarray(agreement(levels, regulons.edges, regulons.groups))
+        return fit, behind_best(fit), np.maximum(fit, 0)
+
     specific, narrow = flattened(views.levels, SPECIFIC), flattened(views.levels, NARROW)
     vote, narrow_gain, follows = voted(specific), gain(voted(narrow)), activity(narrow)
     # How closely the regulator's visible targets follow its activity: whether it acts here at all.
@@ -87,6 +107,7 @@ def measure(
         *(vote * has_targets, vote / (vote.max(axis=1, keepdims=True) + 0.02) * has_targets),
         *(smoothed(flattened(views.levels, 0)), smoothed(narrow)),
         *(behind_best(activity(specific)), coherence, coherence * follows, coherence * narrow_gain),
+        *agreeing(views.samples),
     ]
     yield from (Feature("known_targets", values) for values in of_targets)
 
@@ -95,10 +116,18 @@ def measure(
     alone = own / (1 + np.pad(regulons.degree, ((0, 0), (0, len(own_gene) - rate.shape[1]))))
     yield from (Feature("coexpression", values) for values in (own, alone))
 
-    for kind, view in [("dynamics", views.changes), ("cofluctuation", views.fluctuations)]:
-        if view is not None:
-            broad, specific = flattened(view, BROAD), flattened(view, SPECIFIC)
-            yield Feature(kind, gain(voted(specific)))
-            yield Feature(kind, smoothed(broad))
-            yield Feature(kind, behind_best(activity(broad)))
-            yield Feature(kind, abs(with_own_gene(specific, own_gene)))
+    of_dynamics = [
+        *agreeing(views.steps),
+        gain(voted(flattened(views.onsets, BROAD))),
+        smoothed(flattened(views.onsets, 0)),
+        abs(with_own_gene(flattened(views.changes, SPECIFIC), own_gene)),
+    ]
+    yield from (Feature("dynamics", values) for values in of_dynamics)
+
+    if views.fluctuations is not None:
+        broad, specific = (flattened(views.fluctuations, axes) for axes in (BROAD, SPECIFIC))
+        among_cells = [
+            *(gain(voted(specific)), smoothed(broad), behind_best(activity(broad))),
+            abs(with_own_gene(specific, own_gene)),
+        ]
+        yield from (Feature("cofluctuation", values) for values in among_cells)

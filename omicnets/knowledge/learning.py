@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from omicnets.knowledge import self_check
 from omicnets.knowledge.activities import Activities, filled_signs
@@ -36,7 +37,7 @@ class Knowledge:
     signs: np.ndarray  # as given, or else as the evidence has them; 0 is unknown
     signed: list[str]  # the regulators that have an edge with a given sign
     base: np.ndarray  # the log odds from the regulator's out-degree
-    parts: dict[str, np.ndarray]  # what each of `KINDS` adds to them
+    parts: dict[str, np.ndarray]  # what each kind of `Feature` adds to them
     activities: Activities
     through_activity: np.ndarray  # (known regulator,): whether that explains more than its mRNA
     profiles: np.ndarray  # (gene, axis): whose inner products are the specific similarities
@@ -99,6 +100,7 @@ class Knowledge:
         return replace(self, check=check)
 
 
+@threadpool_limits.wrap(1)  # so that the number of cores changes no digit
 def learn(
     course: TimeCourse,
     known: pd.DataFrame,

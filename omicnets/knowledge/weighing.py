@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from omicnets.knowledge.features import Feature
 
@@ -20,6 +21,7 @@ def logistic_weights(
     offset: np.ndarray,
     counts: np.ndarray,
     precision: np.ndarray,
+    start: np.ndarray | None = None,
 ) -> np.ndarray:
     """Find the most probable weights under normal priors around 0. Rows stand for `counts` each."""
     from scipy.optimize import minimize  # slow to import
@@ -34,8 +36,9 @@ def logistic_weights(
         chance = expit(offset + columns @ weights)
         return (columns.T * (counts * chance * (1 - chance))) @ columns + np.diag(precision)
 
-    start = np.zeros(len(precision))
-    return minimize(loss, start, jac=True, hess=curvature, method="trust-exact", tol=1e-2).x
+    start = np.zeros(len(precision)) if start is None else start
+    with threadpool_limits(1):  # NumPy's and SciPy's threads would spin against each other
+        return minimize(loss, start, jac=True, hess=curvature, method="trust-exact", tol=1e-2).x
 
 
 def training_pairs(
@@ -74,19 +77,21 @@ def weighed(
 
     is_known = is_edge.any(axis=1)
     fold = np.where(is_known, np.cumsum(is_known) % _FOLDS, _FOLDS)
-    labels, start = is_edge[genes, sources], offset[genes, sources]
-    by_fold = [
-        logistic_weights(
-            columns[kept],
-            labels[kept],
-            offset=start[kept],
-            counts=counts[kept],
-            precision=precision,
+    labels, offset = is_edge[genes, sources], offset[genes, sources]
+
+    def without_fold(number: int, start: np.ndarray | None) -> np.ndarray:
+        kept = fold[genes] != number
+        rows = {"offset": offset[kept], "counts": counts[kept]}
+        return logistic_weights(
+            columns[kept], labels[kept], **rows, precision=precision, start=start
         )
-        for kept in (fold[genes] != number for number in range(_FOLDS + 1))
-    ]
+
+    whole = without_fold(_FOLDS, None)
+    by_fold = [*(without_fold(number, whole) for number in range(_FOLDS)), whole]
     weights = (np.array(by_fold) / spread)[fold].astype(np.float32).T[:, :, None]
-    parts = {feature.kind: np.zeros(is_edge.shape, dtype=np.float32) for feature in features}
+    parts: dict[str, np.ndarray] = {
+        feature.kind: np.zeros(is_edge.shape, dtype=np.float32) for feature in features
+    }
     parts[features[0].kind] += weights[-1]
     for (kind, values), weight, mean in zip(features, weights, centre, strict=False):
         parts[kind][:, : values.shape[1]] += weight * values
