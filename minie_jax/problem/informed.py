@@ -17,8 +17,8 @@ from omicnets.runs.notes import note
 ACTIVITY = "activity"  # the kind of a source that is the mean of its known targets
 ACTIVITY_UNIT = 2.5  # in its targets' standard deviations: about the range of a clear one
 _LEARNED_SHARE = 0.8  # of the chains' prior; the rest is the usual one, in case it misleads
-_MOST_GENE_SOURCES = 256
-_RESOLUTION = 0.005  # of the chains' probabilities: rarer edges cannot be told apart
+_FEWEST_SOURCES, _MOST_SKIPPED = 512, 0.1  # that the chains keep; of the expected edges
+_RESOLUTION = 0.0005  # of the chains' probabilities: rarer edges cannot be told apart
 
 
 def inform(plain: Candidates, knowledge: Knowledge) -> Candidates:
@@ -34,20 +34,16 @@ def inform(plain: Candidates, knowledge: Knowledge) -> Candidates:
         kinds[name] = ACTIVITY if kinds[name] == "gene" else kinds[name]
     learned = pd.DataFrame(knowledge.hidden_chances(), columns=knowledge.sources, dtype=float)
     stated = {name for name, own in zip(plain.sources, plain.stated.T, strict=True) if own.any()}
-    kept = {*regulators, *stated}
-    rivals = [name for name in learned if kinds[name] == "gene" and name not in kept]
-    room = max(_MOST_GENE_SOURCES - len(regulators), _MOST_GENE_SOURCES // 4)
-    if skipped := set(
-        learned[rivals].sum().sort_values(ascending=False, kind="stable").index[room:]
-    ):
+    skipped = _least_likely(learned) - stated - {n for n, k in plain.sources.items() if k != "gene"}
+    if skipped:
         note(
-            f"The chains skip the {len(skipped):,} least likely regulators, which have no known "
-            "target. Their edges are scored from co-expression and their changes over time."
+            f"The chains skip the {len(skipped):,} least likely regulators, whose edges are scored "
+            "from the rest of the evidence."
         )
     groups = [
         sorted(name for name, kind in kinds.items() if kind == "gene" and name not in skipped),
         [name for name, kind in plain.sources.items() if kind != "gene"],
-        [name for name in regulators if kinds[name] == ACTIVITY],
+        [name for name in regulators if kinds[name] == ACTIVITY and name not in skipped],
     ]
     names = [name for group in groups for name in group]
 
@@ -63,6 +59,13 @@ def inform(plain: Candidates, knowledge: Knowledge) -> Candidates:
         probability=np.where(is_learned, np.clip(mixed, 1e-6, 0.5), usual),
         stated=is_stated,
     )
+
+
+def _least_likely(chances: pd.DataFrame) -> set[str]:
+    """Name the sources that are not worth the chains' time."""
+    shares = chances.sum().sort_values(kind="stable").cumsum() / chances.to_numpy().sum()
+    spare = shares.iloc[:-_FEWEST_SOURCES]
+    return set(spare.index[spare <= _MOST_SKIPPED])
 
 
 def _columns(values: np.ndarray, sources: list[str], wanted: list[str]) -> np.ndarray:

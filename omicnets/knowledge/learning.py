@@ -21,7 +21,8 @@ from omicnets.knowledge.weighing import logistic_weights, training_pairs, weighe
 from omicnets.timecourse.course import TimeCourse
 
 _WITHOUT_DYNAMICS = ("known_targets", "coexpression")
-_METHOD_SPREAD = 0.5  # of the prior on how far a method's own evidence departs from face value
+_METHOD_SPREAD = 0.3  # of the prior on how far each kind of evidence departs from face value
+_FEWEST_FOR_AN_ACTIVITY = 3  # known targets, if it is to replace a measured mRNA
 
 
 @dataclass(frozen=True)
@@ -75,16 +76,19 @@ class Knowledge:
     def with_evidence(self, log_factors: np.ndarray) -> tuple["Knowledge", float]:
         """Add a method's own evidence to the dynamics, and give the weight that it has earned."""
         pairs, counts = training_pairs(self.is_known, self.judged)
-        so_far, own = self.evidence[pairs], log_factors[pairs]
-        kept, weight, intercept = np.array([1, 1, 0]) + logistic_weights(
-            np.c_[so_far, own, np.ones(len(own))],
+        degree = self.base - self.base[pairs].mean()
+        terms = [*self.parts.values(), log_factors, degree, np.ones_like(degree)]
+        columns = np.stack([term[pairs] for term in terms], axis=1).astype(float)
+        at_face_value = np.append(np.ones(len(terms) - 2), [0, 0])
+        *kept, weight, of_degree, intercept = at_face_value + logistic_weights(
+            columns,
             self.is_known[pairs],
-            offset=self.base[pairs] + so_far + own,
+            offset=self.base[pairs] + columns @ at_face_value,
             counts=counts,
-            precision=np.full(3, _METHOD_SPREAD**-2),
+            precision=np.full(len(terms), _METHOD_SPREAD**-2),
         )
-        parts = {kind: np.float32(kept) * part for kind, part in self.parts.items()}
-        parts["known_targets"] += intercept
+        parts = {k: float(own) * self.parts[k] for k, own in zip(self.parts, kept, strict=True)}
+        parts["known_targets"] += of_degree * degree + intercept
         parts["dynamics"] += weight * log_factors
         return replace(self, parts=parts).checked(), float(weight)
 
@@ -157,7 +161,12 @@ def learn(
     features = list(measure(views, regulons, loadings, own_gene))
     plain = [feature for feature in features if feature.kind in _WITHOUT_DYNAMICS]
     without, parts = (weighed(own, is_known, judged, knowledge.base) for own in (plain, features))
-    z = self_check.z_against_shuffles(regulons, voters)
+    of_mrna = [
+        specific,
+        *[flattened(v, SPECIFIC) for v in (views.changes, views.fluctuations) if v is not None],
+    ]
+    with_mrna = np.sum([with_own_gene(own, own_gene[:count]) ** 2 for own in of_mrna], axis=0)
+    z = self_check.z_against_shuffles(regulons, voters, with_mrna)
     check = replace(
         check,
         verdict="useful" if z > self_check.SIGNIFICANT_Z else "useless",
@@ -179,10 +188,11 @@ def learn(
             with_own_gene(broad, own_gene[:count]),
         )
     ]
+    is_better = np.greater(*explained) & (edges.sum(axis=0) >= _FEWEST_FOR_AN_ACTIVITY)
     return replace(
         knowledge,
         activities=Activities(regulators, knowledge.activities.loadings * weights),
-        through_activity=knowledge.through_activity | np.greater(*explained),
+        through_activity=knowledge.through_activity | is_better,
     )
 
 

@@ -62,7 +62,7 @@ class SelfCheck:
         if self.verdict == "useless":
             return (
                 f"Self-check: the known network is useless for finding new targets in these data. "
-                f"Its regulators' targets are no more alike than shuffled ones (z = {self.z:.1f}). "
+                f"Its edges fit them no better than shuffled ones (z = {self.z:.1f}). "
                 f"Hidden known edges were {found}. So the other edges are scored as if none were "
                 "known. Check its species, its tissue and the order of its columns."
             )
@@ -78,23 +78,25 @@ def is_large_enough(edges: np.ndarray) -> bool:
     return bool(np.all(np.array(sizes) >= (FEWEST_EDGES, FEWEST_TARGETS, FEWEST_REGULATORS)))
 
 
-def z_against_shuffles(regulons: Regulons, voters: np.ndarray) -> float:
-    """Measure how much more often alike genes share a regulator than in shuffled networks.
+def z_against_shuffles(regulons: Regulons, voters: np.ndarray, with_mrna: np.ndarray) -> float:
+    """Measure how far the known edges fit the data better than shuffled ones.
 
-    A shuffle keeps every regulator's and every gene's number of edges, so neither can pass for a
-    resemblance between targets.
+    Alike genes should share regulators, and targets should follow their regulator's mRNA. A
+    shuffle keeps every regulator's and every gene's number of edges, so those can pass for neither.
     """
-    voters, given = voters[regulons.known], regulons.edges[regulons.known]
+    known = regulons.known
+    voters, given, with_mrna = voters[known], regulons.edges[known], with_mrna[known]
     expected = np.minimum(np.outer(given.sum(axis=1), given.sum(axis=0)) / given.sum(), 1)
     totals = voters.sum(axis=1, keepdims=True)
 
-    def support(edges: np.ndarray) -> float:
+    def support(edges: np.ndarray) -> tuple[float, float]:
         excess = edges - expected
-        return float((vote_shares(voters @ excess, totals, 0) * excess).sum())
+        return (vote_shares(voters @ excess, totals, 0) * excess).sum(), (with_mrna * edges).sum()
 
     shuffles = islice(shuffled(given, np.random.default_rng(0)), 1, _SHUFFLES + 1)
-    by_luck = [support(edges) for edges in shuffles]
-    return float((support(given) - np.mean(by_luck)) / max(np.std(by_luck, ddof=1), 1e-4))
+    by_luck = np.array([support(edges) for edges in shuffles])
+    z = (support(given) - by_luck.mean(axis=0)) / np.maximum(by_luck.std(axis=0, ddof=1), 1e-3)
+    return float(max(*z, z.sum() / 2**0.5))
 
 
 def shuffled(edges: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
