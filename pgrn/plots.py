@@ -125,7 +125,7 @@ def plot_error_rates(result: Findings) -> Figure:
     >>> result = pgrn.infer(cells, pseudotime=age, nulls=2, resamples=0)
     >>> figure = pgrn.plots.plot_error_rates(result)
     """
-    edges = result.network.edges
+    edges = result.network.new().edges
     ranks = np.unique(np.geomspace(1, len(edges), 300).round().astype(int))
     figure = panel_grid(1, columns=1, height=2.6)
     axes = figure.axes[0]

@@ -22,6 +22,7 @@ def test_an_experiment_writes_its_table_and_figure(tmp_path):
     [
         "minie/benchmark.py",
         "minie/beeline.py",
+        "minie/known.py",
         "minie/large.py",
         "minie/sensitivity.py",
         "pgrn/accuracy.py",

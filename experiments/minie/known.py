@@ -19,9 +19,11 @@ import typer
 
 import omicnets
 from experiments.common import DATA, RESULTS, accuracy, by_correlation, costs_of, run_command
+from omicnets.errors import require_choice
 from omicnets.io.results import write_table
 from omicnets.knowledge.known import read_known
 from omicnets.knowledge.learning import learn
+from omicnets.runs.commands import exit_on_bad_input
 from omicnets.runs.notes import keep_notes
 
 SETS = {
@@ -55,7 +57,7 @@ def baselines(folder: Path, *, bulk: bool) -> Iterator[tuple[str, pd.DataFrame]]
         course = omicnets.load_time_course(folder / "expression.csv.gz", obs=folder / "samples.csv")
         known = read_known(folder / "known.tsv", course.genes)
     regulators = (folder / "regulators.txt").read_text().split()
-    knowledge = learn(course, known, regulators, bulk=bulk, dynamics=False)
+    knowledge = learn(course, known, regulators, cofluctuation=not bulk, dynamics=False)
     edges = omicnets.Network.from_matrices(
         targets=course.genes,
         sources=dict.fromkeys(knowledge.sources, "gene"),
@@ -115,6 +117,9 @@ def main(
     out: Path = RESULTS,
 ) -> None:
     """Write and print the table."""
+    with exit_on_bad_input():
+        for name in sets or []:
+            require_choice("SET", name, tuple(SETS))
     methods = method or ["pgrn", "minie"]
     table = pd.DataFrame(
         {"data": name} | row

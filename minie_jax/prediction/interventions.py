@@ -88,14 +88,17 @@ def read_experiment(
     levels: Mapping[str, float | str],
 ) -> Experiment:
     """Check the names and levels, and put them in the model's units."""
-    genes, holds = problem.course.genes, []
+    genes, holds, knowledge = problem.course.genes, [], problem.checked.knowledge
     known = list(dict.fromkeys([*genes, *problem.candidates.of_kind(ACTIVITY)]))
+    oriented = {*genes, *(knowledge.signed if knowledge else ())}
     for option, names, end, words in [
         ("--knockout", knockout, "lowest", "knocked out"),
         ("--overexpress", overexpress, "highest", "overexpressed"),
     ]:
         for given in names:
             gene = match_name(given.strip(), known, what="modelled gene", origin=option)
+            if _activity_of(gene) in variables.index and gene not in oriented:
+                warn(f"No edge of {gene} has a known sign. It is taken to activate most targets.")
             ways = {gene: words, _activity_of(gene): f"at its {end}"}
             holds += [
                 (name, 0.0, variables.loc[name, end], way)

@@ -14,6 +14,7 @@ from minie_jax.model.parameters import Named
 from minie_jax.prediction.interventions import describe_variables, read_experiment
 from minie_jax.prediction.outcome import BAND, Prediction, checked_folder
 from minie_jax.prediction.response import Draw, respond
+from minie_jax.prediction.rewiring import rewired
 from minie_jax.run.result import Result, load
 from omicnets.compute.devices import describe_device, workers
 from omicnets.errors import InputError, require_seed
@@ -127,6 +128,10 @@ def _thinned_draws(result: Result, seed: int) -> Draw:
         name: values[:, chosen].astype(float if values.dtype.kind == "f" else values.dtype)
         for name, values in result.draws.items()
     }
+    if result.combined is not None:
+        final = result.combined.among(list(result.problem.candidates.sources))
+        sampled, random = result.by_chain.mean(axis=0), np.random.default_rng(seed)
+        draws = rewired(draws, sampled, final.score, final.sign, random)
     names = result.chains.parameters
     parameters = [draws[name].reshape(*draws["noise"].shape, -1) for name in names]
     shared = {"log_stimulus": np.log(draws["stimulus"])}

@@ -12,7 +12,7 @@ import jax
 import jax.numpy as jnp
 
 from minie_jax.model.covariance import kernel_features, whitened
-from minie_jax.model.edges import Wiring
+from minie_jax.model.edges import EMPTY, Wiring
 from minie_jax.model.gaussian import cholesky
 from minie_jax.model.hyperparameters import Hyperparameters
 from minie_jax.model.likelihood import (
@@ -75,20 +75,30 @@ def _of_draw(
     model: Model, data: Measurements, intervention: Intervention, series: jax.Array, draw: Draw
 ) -> tuple[jax.Array, jax.Array]:
     grid, regulators, course = model.grid, model.regulators, draw.trajectory
-    genes, lag, inputs = len(course), draw.shared["lag"], model.inputs_at(course, draw.shared)
-    weights = jax.vmap(draw_weights, (0, None, 0, 0, 0))(
+    genes, lag, parents = len(course), draw.shared["lag"], draw.wiring.parents
+    inputs_of = model.inputs_by_group(course, draw.shared)
+
+    def fitted(group: Any, key: jax.Array, target: Target, wiring: Wiring, named: Named) -> Any:
+        inputs = inputs_of(group)
+        return draw_weights(key, inputs, target, wiring, named), inputs.levels[wiring.parents]
+
+    weights, of_parents = jax.vmap(fitted)(
+        model.groups,
         jax.random.split(draw.key, genes),
-        inputs,
         observe(data, course, draw.noise, model.hyper),
         draw.wiring,
         draw.log_parameters,
     )
+    by_interval = jnp.moveaxis(of_parents, -1, 0)
+    # Each target has its own levels of its parents, so from here on a parent is known by its slot.
+    by_slot = jnp.where(parents == EMPTY, EMPTY, jnp.arange(parents.shape[1]))
+    wiring = replace(draw.wiring, parents=by_slot)
     decay = jnp.exp(draw.log_parameters["decay"])
     levels = jnp.vstack([regulators.activity(course), regulators.others(course)]).T
 
     def f(sources: jax.Array) -> jax.Array:
-        of_each = jax.vmap(regulation, (None, 0, 0, 0, None))
-        return of_each(sources, draw.wiring, draw.log_parameters, weights, model.hyper)
+        of_each = jax.vmap(regulation, (0, 0, 0, 0, None))
+        return of_each(sources, wiring, draw.log_parameters, weights, model.hyper)
 
     def along(own: jax.Array, intervals: jax.Array) -> jax.Array:
         times, last_interval = grid.time[own], (intervals >= 0).sum() - 1
@@ -105,8 +115,8 @@ def _of_draw(
         def field(time: Any, state: jax.Array, _args: None) -> jax.Array:
             (change, delayed), step = state, jnp.interp(time, times, jnp.arange(len(own)))
             now = acting(change, _between(levels, own, step))
-            sources = _between(inputs.levels.T, intervals, jnp.clip(step - 0.5, 0, last_interval))
-            moved = sources + jnp.append(delayed, now[genes:])[regulators.rows]
+            sources = _between(by_interval, intervals, jnp.clip(step - 0.5, 0, last_interval))
+            moved = sources + jnp.append(delayed, now[genes:])[regulators.rows[parents]]
             catching_up = (now[:genes] - delayed) / jnp.maximum(lag, _SHORTEST_LAG)
             return jnp.stack([f(moved) - f(sources) - decay * change, catching_up])
 
@@ -154,7 +164,7 @@ def regulation(
     weights: jax.Array,
     hyper: Hyperparameters,
 ) -> jax.Array:
-    """Give one target's f at these levels of all sources."""
+    """Give one target's f at these levels of the sources that its wiring points to."""
     parameters, x = log_parameters.exp(), scaled_parents(sources[:, None], wiring, log_parameters)
     shape = mean_regulation(x, wiring, hyper) + weights @ jnp.stack(kernel_features(list(x)))
     return rate_unit(parameters["decay"], hyper) * jnp.sqrt(parameters["amplitude"]) * shape[0]

@@ -86,12 +86,14 @@ def choose_candidates(
     prior: NetworkSource | None,
     options: Options,
     favoured: Collection[str] = (),
+    *,
+    learns: bool = False,
 ) -> Candidates:
     """Apply a regulator list and prior edges. An edge in the prior is a candidate in any case.
 
     A regulator list limits the genes, and the metabolites too if it names any. A gene's edge to
     itself, where the options allow one, is never listed. The `favoured` sources get most of each
-    target's odds.
+    target's odds. A run that `learns` its odds from a known network takes no ranking as a prior.
     """
     genes, perturbations = course.genes, list(course.perturbations.columns)
     names = pd.Index([*genes, *metabolites, *perturbations])
@@ -114,6 +116,11 @@ def choose_candidates(
     probability = listed * odds / (1 + odds)
     stated = np.zeros_like(listed)
     given = None if prior is None else _read_prior(prior)
+    if isinstance(given, Network) and learns:
+        raise InputError(
+            "With --known, the odds are learned from the known network, and an inferred network in "
+            "--prior would change nothing. Drop it, or give --prior a table of probabilities."
+        )
     if isinstance(given, Network):
         shifted = np.minimum(odds * _favour(given, names, listed, course.aliases), 1)
         probability = listed * shifted / (1 + shifted)

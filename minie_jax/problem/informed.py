@@ -34,7 +34,9 @@ def inform(plain: Candidates, knowledge: Knowledge) -> Candidates:
         kinds[name] = ACTIVITY if kinds[name] == "gene" else kinds[name]
     learned = pd.DataFrame(knowledge.hidden_chances(), columns=knowledge.sources, dtype=float)
     stated = {name for name, own in zip(plain.sources, plain.stated.T, strict=True) if own.any()}
-    skipped = _least_likely(learned) - stated - {n for n, k in plain.sources.items() if k != "gene"}
+    # A measured regulator with known targets stays, since a user may want to knock it out.
+    needed = {n for n, kind in plain.sources.items() if kind != "gene" or n in regulators}
+    skipped = _least_likely(learned) - stated - needed
     if skipped:
         note(
             f"The chains skip the {len(skipped):,} least likely regulators, whose edges are scored "
@@ -100,6 +102,10 @@ class Combined:
     is_known: np.ndarray
     knowledge: Knowledge  # with the chains' evidence
     weight: float  # of that evidence
+
+    def among(self, sources: list[str]) -> Sampled:
+        """Give the edges from some of the sources."""
+        return Sampled(*(_columns(part, list(self.sources), sources) for part in self.edges))
 
 
 def combine(knowledge: Knowledge, candidates: Candidates, sampled: Sampled) -> Combined:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from minie_jax.model.measurement import NodeSums
 from minie_jax.model.padding import gene_bucket
-from minie_jax.problem.informed import ACTIVITY, ACTIVITY_UNIT
+from minie_jax.problem.informed import ACTIVITY
 from minie_jax.run.summary import Summary
 from minie_jax.samplers.collapsed.cofluctuation import Cofluctuation
 from omicnets.compute.buckets import padded
@@ -192,9 +192,7 @@ class Explainer:
         middle, length = (own[first] + own[first + 1]) / 2, np.diff(time_grid.time)[first]
         production = np.diff(own)[first] / length + self._decay[gene] * middle
         follows = _correlation(production, level[first] + level[first + 1])
-        driver = (
-            "activity" if result.problem.candidates.sources.get(source) == ACTIVITY else "level"
-        )
+        driver = "activity" if self._is_activity(source) else "level"
         text = (
             f"Over {counted(len(first), 'interval')}, the target's production correlates at "
             f"{follows:.2f} with the {driver} of {source}."
@@ -213,34 +211,46 @@ class Explainer:
         kinds, course = problem.candidates.sources, problem.course
         if kinds.get(source) == "perturbation":
             return problem.time_grid.at_nodes(course.perturbations[[source]].to_numpy())[:, 0]
-        if kinds.get(source) != ACTIVITY or knowledge is None:
+        if knowledge is None or not self._is_activity(source):
             return self.result.trajectories[source].to_numpy()
-        others = [name for name, kind in kinds.items() if kind != "gene"]
-        is_seen = ~np.isin(
-            np.arange(len(course.genes)), knowledge.groups[course.genes.index(target)]
-        )
-        return (
-            ACTIVITY_UNIT * (problem.fit.gamma[others.index(source)] * is_seen) @ self._trajectory
-        )
+        weights = knowledge.activities.weights([source])[:, 0]
+        group = knowledge.groups[course.genes.index(target)]
+        weights[group[group >= 0]] = 0
+        return self._standardised @ weights
+
+    def _is_activity(self, source: str) -> bool:
+        kind = self.result.problem.candidates.sources.get(source)
+        return kind == ACTIVITY or (kind is None and source not in self.result.trajectories)
 
     @cached_property
-    def _trajectory(self) -> np.ndarray:
-        return self.result.draws["trajectory"].mean(axis=(0, 1), dtype=float)
+    def _standardised(self) -> np.ndarray:
+        values = self.result.problem.course.values
+        levels = self.result.trajectories.to_numpy()[:, : values.shape[1]]
+        return (levels - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0)
+
+    @property
+    def has_cofluctuation(self) -> bool:
+        """Whether the chains used it, or what was learned from a known network."""
+        return self.result.problem.has_cofluctuation or self._learned_cofluctuation
+
+    @property
+    def _learned_cofluctuation(self) -> bool:
+        knowledge = self.result.knowledge
+        return knowledge is not None and knowledge.is_useful and "cofluctuation" in knowledge.parts
 
     def _among_cells(self, source: str, gene: int) -> tuple[float, str]:
         """Give the log factor that the chains got from co-fluctuation, and the words for it."""
-        problem = self.result.problem
-        if not problem.has_cofluctuation:
-            return 0.0, "Not used: it needs single cells, and the default model."
-        if problem.candidates.sources.get(source) != "gene":
-            is_learned = self.result.knowledge and source in self.result.knowledge.sources
-            words = "The target's fluctuations were compared with the regulator's and its targets'."
-            return 0.0, words if is_learned else f"{source} is not measured in single cells."
-        score, factor = (part[gene, problem.course.genes.index(source)] for part in self._pairs)
-        cells = f"{len(problem.time_grid.sample):,} cells"
-        return float(
-            factor
-        ), f"Among cells of one age, z = {score:.1f} over {cells}, given the other genes."
+        problem, knowledge = self.result.problem, self.result.knowledge
+        if not self.has_cofluctuation:
+            return 0.0, "This run did not use it. It needs single cells."
+        if problem.candidates.sources.get(source) == "gene":
+            score, factor = (part[gene, problem.course.genes.index(source)] for part in self._pairs)
+            cells = f"{len(problem.time_grid.sample):,} cells"
+            words = f"Among cells of one age, z = {score:.1f} over {cells}, given the other genes."
+            return float(factor), words
+        if self._learned_cofluctuation and knowledge and source in knowledge.sources:
+            return 0.0, f"Among cells of one age, it was compared with {source} and its targets."
+        return 0.0, f"{source} is not measured in single cells."
 
     @cached_property
     def _pairs(self) -> tuple[np.ndarray, np.ndarray]:

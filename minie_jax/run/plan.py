@@ -180,10 +180,19 @@ def _read_inputs(given: Request, options: Options) -> tuple[CheckedInputs, list[
     allowed, known = read_regulators_and_known(
         unless_all(given.regulators), given.known, course, [*names, *course.perturbations]
     )
-    candidates = plain = choose_candidates(course, names, allowed, given.prior, options, favoured)
+    candidates = plain = choose_candidates(
+        course, names, allowed, given.prior, options, favoured, learns=known is not None
+    )
     knowledge = None
     if known is not None:
-        knowledge = learn(course, known, plain.of_kind("gene"), bulk=given.bulk, favoured=favoured)
+        knowledge = learn(
+            course,
+            known,
+            [gene for gene in course.genes if allowed is None or gene in allowed],
+            cofluctuation=options.cofluctuation and not given.bulk,
+            favoured=favoured,
+            knocked_out=knockouts.columns[knockouts.any()],
+        )
         candidates = inform(plain, knowledge)
     if not candidates.probability.any():
         raise InputError("There is no edge to infer. Give at least two genes, and allow some edge.")

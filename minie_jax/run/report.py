@@ -114,7 +114,7 @@ def _evidence_section(result: Summary) -> Section:
         | {
             kind.capitalize(): f"{as_factor(factor)}. {data}"
             for kind, factor, data in own.evidence.itertuples()
-            if kind != COFLUCTUATION or result.problem.has_cofluctuation
+            if kind != COFLUCTUATION or explainer.has_cofluctuation
         }
         | {"Rivals": own.describe_rivals(3)}
         for own in explanations

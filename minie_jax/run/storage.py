@@ -35,7 +35,7 @@ from omicnets.runs.notes import Note
 from omicnets.timecourse.course import TimeCourse
 
 CHECKPOINT, STUDY = "checkpoint.npz", "study.npz"
-_FORMAT = 2
+_FORMAT = 3
 _ENTRIES = {
     "run": "identity model choices inputs",
     "schedule": "seed chains warmup samples sampler shard shards budget",

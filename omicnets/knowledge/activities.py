@@ -17,17 +17,21 @@ ACTIVITIES_FILE = "activities.tsv"
 _SIGN_ROUNDS = 3
 
 
-def filled_signs(edges: np.ndarray, signs: np.ndarray, profiles: np.ndarray) -> np.ndarray:
+def filled_signs(
+    edges: np.ndarray, signs: np.ndarray, profiles: np.ndarray, with_mrna: np.ndarray
+) -> np.ndarray:
     """Give each edge of unknown sign that of its target's correlation with the other targets.
 
-    Where a regulator has no signed edge, most of its targets are taken to be activated.
+    With no signed edge, an activity rises with the regulator's mRNA, by the genes' correlations
+    `with_mrna`. If that is not measured, most of the targets are taken to be activated.
     """
     filled, has_signs = np.where(signs == 0, edges, signs), signs.any(axis=0)
     for _ in range(_SIGN_ROUNDS):
         # Half of its own weight is kept, or two opposed targets would swap signs for ever.
         with_others = profiles @ (profiles.T @ filled) - filled / 2
         filled = np.where(signs == 0, edges * np.where(with_others < 0, -1, 1), signs)
-    return (filled * np.where(has_signs | (filled.sum(axis=0) >= 0), 1, -1)).astype(np.float32)
+    rises = (filled * np.where(with_mrna.any(axis=0), with_mrna, 1)).sum(axis=0) >= 0
+    return (filled * np.where(has_signs | rises, 1, -1)).astype(np.float32)
 
 
 def standardised(values: np.ndarray) -> np.ndarray:

@@ -38,7 +38,7 @@ class Views:
     fluctuations: np.ndarray | None  # among cells of one age
 
     @classmethod
-    def of(cls, values: np.ndarray, moments: Moments, *, bulk: bool) -> "Views":
+    def of(cls, values: np.ndarray, moments: Moments, *, cofluctuation: bool) -> "Views":
         """Take samples by genes."""
 
         def profiles(rows: np.ndarray) -> np.ndarray:
@@ -59,8 +59,15 @@ class Views:
             levels=coordinates(values),
             changes=coordinates(changes),
             onsets=coordinates(np.maximum(moments.changes(amounts), 0)),
-            fluctuations=None if bulk else coordinates(moments.residuals(values)),
+            fluctuations=coordinates(moments.residuals(values)) if cofluctuation else None,
         )
+
+    def closeness(self, own_gene: np.ndarray) -> np.ndarray:
+        """Sum each gene's squared correlations with some regulators' mRNA, over the aspects."""
+        views = [
+            view for view in (self.levels, self.changes, self.fluctuations) if view is not None
+        ]
+        return np.sum([with_own_gene(flattened(v, SPECIFIC), own_gene) ** 2 for v in views], axis=0)
 
 
 def logit(chance: np.ndarray) -> np.ndarray:
@@ -88,7 +95,7 @@ def measure(
         return gain(0.8 * np.clip(regulons.smoothed(profiles), 0, 1) + 0.2 * rate)
 
     def activity(profiles: np.ndarray) -> np.ndarray:
-        return abs(regulons.with_activity(profiles, loadings))
+        return abs(regulons.with_activity(profiles, loadings).correlation)
 
     def behind_best(values: np.ndarray) -> np.ndarray:
         return (values - values.max(axis=1, keepdims=True)) * has_targets
@@ -98,9 +105,8 @@ def measure(
         return fit, behind_best(fit), np.maximum(fit, 0)
 
     specific, narrow = flattened(views.levels, SPECIFIC), flattened(views.levels, NARROW)
-    vote, narrow_gain, follows = voted(specific), gain(voted(narrow)), activity(narrow)
-    # How closely the regulator's visible targets follow its activity: whether it acts here at all.
-    coherence = regulons.total(regulons.edges * follows) / (regulons.degree + 2)
+    vote, narrow_gain = voted(specific), gain(voted(narrow))
+    follows, coherence = map(abs, regulons.with_activity(narrow, loadings))
     of_targets = [
         *(np.log(2 * regulons.degree + 1), 1 - 1 / (1 + regulons.degree)),
         *(gain(voted(flattened(views.levels, BROAD))), gain(vote), narrow_gain),

@@ -110,14 +110,16 @@ def learn(
     known: pd.DataFrame,
     candidates: Sequence[str],
     *,
-    bulk: bool,
+    cofluctuation: bool,
     favoured: Collection[str] = (),
+    knocked_out: Collection[str] = (),
     dynamics: bool = True,
 ) -> Knowledge:
     """Learn what each regulator's targets look like, and weigh every kind of evidence.
 
     `known` is from `read_known`. Its regulators are sources, and so are the other `candidates`.
-    Of the sources that have no known target, the `favoured` ones get most of the odds.
+    Of the sources that have no known target, the `favoured` ones get most of the odds. A gene that
+    is `knocked_out` somewhere does not tell of its regulators' activities.
     """
     regulators, genes = sorted(set(known["source"])), pd.Index(course.genes)
     sources = list(dict.fromkeys([*regulators, *candidates]))
@@ -127,7 +129,7 @@ def learn(
     at = genes.get_indexer(known["target"]), pd.Index(sources).get_indexer(known["source"])
     is_known[at], signs[at] = True, known["sign"]
 
-    views = Views.of(course.values, Moments.of(course), bulk=bulk)
+    views = Views.of(course.values, Moments.of(course), cofluctuation=cofluctuation)
     broad, specific = flattened(views.levels, BROAD), flattened(views.levels, SPECIFIC)
     edges = is_known[:, :count].astype(np.float32)
     regulons = Regulons(edges, hidden_groups(specific, edges.any(axis=1)))
@@ -139,6 +141,8 @@ def learn(
         regulators=count,
         genes_in_a_group=float((regulons.groups[regulons.known] >= 0).sum(axis=1).mean()),
     )
+    with_mrna = with_own_gene(broad, own_gene[:count])
+    directions = filled_signs(edges, given_signs, broad, with_mrna)
     knowledge = Knowledge(
         sources=sources,
         judged=judged,
@@ -147,7 +151,7 @@ def learn(
         signed=sorted(set(known["source"][known["sign"] != 0])),
         base=_base_log_odds(regulons, source_weights(sources, favoured)),
         parts={},
-        activities=Activities(regulators, filled_signs(edges, given_signs, broad)),
+        activities=Activities(regulators, directions * ~genes.isin(list(knocked_out))[:, None]),
         through_activity=own_gene[:count] < 0,
         profiles=specific,
         groups=regulons.groups,
@@ -161,12 +165,7 @@ def learn(
     features = list(measure(views, regulons, loadings, own_gene))
     plain = [feature for feature in features if feature.kind in _WITHOUT_DYNAMICS]
     without, parts = (weighed(own, is_known, judged, knowledge.base) for own in (plain, features))
-    of_mrna = [
-        specific,
-        *[flattened(v, SPECIFIC) for v in (views.changes, views.fluctuations) if v is not None],
-    ]
-    with_mrna = np.sum([with_own_gene(own, own_gene[:count]) ** 2 for own in of_mrna], axis=0)
-    z = self_check.z_against_shuffles(regulons, voters, with_mrna)
+    z = self_check.z_against_shuffles(regulons, voters, views.closeness(own_gene[:count]))
     check = replace(
         check,
         verdict="useful" if z > self_check.SIGNIFICANT_Z else "useless",
@@ -184,8 +183,8 @@ def learn(
     explained = [
         (edges * correlations**2).sum(axis=0)
         for correlations in (
-            regulons.with_activity(broad, loadings),
-            with_own_gene(broad, own_gene[:count]),
+            regulons.with_activity(broad, loadings).correlation,
+            with_mrna,
         )
     ]
     is_better = np.greater(*explained) & (edges.sum(axis=0) >= _FEWEST_FOR_AN_ACTIVITY)

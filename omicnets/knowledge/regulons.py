@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,13 @@ from omicnets.knowledge.hiding import NOBODY
 _VOTE_POWER = 4
 _UNDECIDED = 0.08  # the weight of the regulator's overall rate: that of one gene at r = 0.53
 _KERNEL_SHARPNESS, _KERNEL_NOISE = 3.0, 1.0
+
+
+class Following(NamedTuple):
+    """How closely genes follow a regulator's activity."""
+
+    correlation: np.ndarray  # of each gene
+    coherence: np.ndarray  # about its visible targets' mean correlation: whether it acts at all
 
 
 def vote_shares(votes: np.ndarray, totals: np.ndarray, rate: np.ndarray | float) -> np.ndarray:
@@ -41,14 +49,10 @@ class Regulons:
             visible[gene, hidden] = 0
         return visible
 
-    def total(self, weights: np.ndarray) -> np.ndarray:
-        """Sum genes-by-regulators weights over the known genes that each gene may see."""
-        return self._visible @ weights[self.known].astype(np.float32)
-
     @cached_property
     def degree(self) -> np.ndarray:
         """The regulator's number of visible targets."""
-        return self.total(self.edges)
+        return self._visible @ self.edges[self.known]
 
     @cached_property
     def rate(self) -> np.ndarray:
@@ -84,8 +88,8 @@ class Regulons:
             fitted[gene] = labels[hidden[0]] - residuals[0]
         return fitted[:, :-1] + self.rate * (1 - fitted[:, -1:])
 
-    def with_activity(self, profiles: np.ndarray, loadings: np.ndarray) -> np.ndarray:
-        """Correlate each gene with the sum of the regulator's visible targets, by `loadings`."""
+    def with_activity(self, profiles: np.ndarray, loadings: np.ndarray) -> Following:
+        """Compare genes with the sum of the regulator's visible targets, each with its sign."""
         own, loadings = profiles[self.known], loadings[self.known]
         activity = loadings.T @ own
         inner = profiles @ activity.T
@@ -95,4 +99,8 @@ class Regulons:
             overlap = own[hidden] @ own[hidden].T @ loadings[hidden]
             inner[gene] -= overlap[0]
             squares[gene] += (loadings[hidden] * (overlap - 2 * whole[hidden])).sum(axis=0)
-        return np.clip(inner / np.sqrt(np.maximum(squares, 1e-3)), -1, 1) * (self.degree > 0)
+        size = np.sqrt(np.maximum(squares, 1e-3))
+        among_targets = np.maximum(squares - self.degree, 0) / np.maximum(size, 1)
+        return Following(
+            np.clip(inner / size, -1, 1) * (self.degree > 0), among_targets / (self.degree + 2)
+        )

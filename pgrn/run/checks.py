@@ -101,7 +101,7 @@ def usable_series(
 
 def diagnose(network: Network, *, by_trends: bool) -> dict[str, Any]:
     """Count the genes that follow the order of the cells, and the edges that pass the null."""
-    edges, found = network.edges, {}
+    edges, found = network.new().edges, {}
     if by_trends:  # then an edge has a sign only if its target changes
         changing, genes = edges["target"][edges["sign"] != 0].nunique(), edges["target"].nunique()
         found["changing_genes"] = changing
@@ -112,5 +112,6 @@ def diagnose(network: Network, *, by_trends: bool) -> dict[str, Any]:
             )
     if "fdr" in edges:
         found["discoveries"] = int((edges["fdr"] <= ERROR_RATE).sum())
-        note(f"Edges at a false discovery rate of {ERROR_RATE:.0%}: {found['discoveries']:,}.")
+        which = "New edges" if "known" in edges else "Edges"
+        note(f"{which} at a false discovery rate of {ERROR_RATE:.0%}: {found['discoveries']:,}.")
     return found

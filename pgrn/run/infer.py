@@ -21,7 +21,7 @@ from omicnets.knowledge.known import read_regulators_and_known
 from omicnets.knowledge.learning import learn
 from omicnets.network.table import Network, NetworkSource
 from omicnets.preprocess.scale import Scale
-from omicnets.runs.notes import keep_notes
+from omicnets.runs.notes import keep_notes, warn
 from omicnets.runs.provenance import Provenance, Stopwatch
 from omicnets.timecourse.course import TimeCourse
 from omicnets.timecourse.loading import load_time_course
@@ -234,6 +234,7 @@ def infer(
             "method": options.method if given is None else "given",
             "bulk": bool(bulk),
             "known_edges": 0 if edges is None else len(edges),
+            "favours_factors": edges is not None and not is_even,
             "lambda": "cv" if fixed_penalty is None else fixed_penalty,
             "roots": sorted(roots),
             "clusters": clusters,
@@ -261,8 +262,15 @@ def infer(
         if edges is not None:
             factors = () if is_even else transcription_factors(course.genes, course.aliases)
             timed = course if bulk else ordering.of(course)
-            knowledge = learn(timed, edges, course.genes[:count], bulk=bulk, favoured=factors)
+            knowledge = learn(
+                timed, edges, course.genes[:count], cofluctuation=not bulk, favoured=factors
+            )
         if knowledge is not None and knowledge.is_useful:
+            if nulls or resamples or stages != 1:
+                warn(
+                    "With a useful known network, edges.tsv has probabilities, and no p-values or "
+                    "stability. Any stages are scored without that network."
+                )
             network, knowledge = informed(knowledge, course.genes, *builder.scores_and_signs())
         else:
             network = builder.whole() if edges is None else marked(builder.whole(), edges)

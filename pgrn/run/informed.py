@@ -33,6 +33,9 @@ def informed(
         sign=np.where(by_lag, signs[own].T, knowledge.signs),
         known=knowledge.is_known.astype(int),
     ).edges
-    rates = (1 - edges["score"]).expanding().mean().groupby(edges["score"]).transform("last")
+    # The known edges would crowd the top, and make any new ones among them look safe.
+    false = (1 - edges["score"]).groupby(edges["known"])
+    rates = false.cumsum() / (false.cumcount() + 1)
+    rates = rates.groupby([edges["known"], edges["score"]]).transform("last")
     edges.insert(len(edges.columns) - 1, "fdr", rates.round(_DECIMALS))
     return Network(edges), knowledge

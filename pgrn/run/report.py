@@ -36,7 +36,9 @@ def render_report(result: Findings) -> str:
     edges, diagnostics = result.network.edges, result.record["diagnostics"]
     highlights = {"candidate edges": f"{len(edges):,}"}
     if "discoveries" in diagnostics:
-        caption = f"edges at a false discovery rate of {ERROR_RATE:.0%}"
+        caption = (
+            f"{'new ' * ('known' in edges)}edges at a false discovery rate of {ERROR_RATE:.0%}"
+        )
         highlights[caption] = f"{diagnostics['discoveries']:,}"
     if "changing_genes" in diagnostics:
         highlights["genes change along pseudotime"] = f"{diagnostics['changing_genes']:,}"
@@ -70,11 +72,11 @@ def render_report(result: Findings) -> str:
 
 
 def _network_section(result: Findings) -> Section:
-    edges = result.network.edges
+    edges, new = result.network.edges, result.network.new().edges
     found = result.record["diagnostics"].get("discoveries")
     leads = min(_FEWEST_DRAWN, best_count(len(result.course.genes), len(edges)))
-    drawn = edges.head(min(max(found or 0, leads), _MOST_DRAWN)).query("score > 0")
-    text = f"The best {counted(len(drawn), 'edge')}."
+    drawn = new.head(min(max(found or 0, leads), _MOST_DRAWN)).query("score > 0")
+    text = f"The best {counted(len(drawn), 'new edge' if 'known' in edges else 'edge')}."
     if found is not None and found < len(drawn):
         passing = {0: "None passes", 1: "Only the first passes"}.get(found, f"Only {found} pass")
         text += f" {passing} a false discovery rate of {ERROR_RATE:.0%}, so the rest are leads."
@@ -94,7 +96,7 @@ def _network_section(result: Findings) -> Section:
         "The table follows the slider, and edges.tsv has every candidate.",
         plot_network(Network(drawn)),
         table,
-        explorer(result.network, table, edges["score"].iloc[max(len(drawn), 1) - 1]),
+        explorer(result.network, table, (drawn if len(drawn) else edges.head(1))["score"].min()),
     )
 
 
@@ -111,7 +113,7 @@ def _error_rate_sections(result: Findings) -> list[Section]:
     edges, sentences = result.network.edges, []
     if result.is_informed:
         sentences.append(
-            "The false discovery rate is the share of the edges kept that their probabilities "
+            "The false discovery rate is the share of the new edges kept that their probabilities "
             "expect to be false."
         )
     elif "fdr" in edges:
