@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 # Each worker has one core. The libraries read this as they are imported.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -12,6 +13,8 @@ os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")
 os.environ.setdefault("EQX_ON_ERROR", "nan")
 
 import jax
+import numpy as np
+import pandas as pd
 import pytest
 
 
@@ -69,3 +72,30 @@ def browser():
 def double_precision():
     with jax.enable_x64(True):
         yield
+
+
+@pytest.fixture(scope="session")
+def regulons():
+    """Bulk courses of 72 genes that follow six regulators' activities, and a broad pattern.
+
+    The mRNA of R0 and R1 is their activity, that of R2 and R3 is noise, and R4 and R5 are not
+    measured. Every third target is repressed. Half of the targets have their edge known.
+    """
+    random, time = np.random.default_rng(0), np.tile(np.arange(8), 4)
+    sheet = pd.DataFrame({"time": time, "condition": np.repeat([*"abcd"], 8)})
+    sheet.index = [f"s{number}" for number in range(len(sheet))]
+    waves = np.sin(random.uniform(0.4, 1.2, (4, 1, 7)) * time[:8, None] + random.uniform(0, 7, (4, 1, 7)))
+    activity = pd.DataFrame(waves.reshape(-1, 7)[:, :6], sheet.index).add_prefix("R")
+    numbers = np.arange(72)
+    truth = pd.DataFrame({"source": activity.columns[numbers // 12], "target": [f"g{n:02}" for n in numbers]})
+    truth["sign"] = np.where(numbers % 3 == 2, -1, 1)
+    values = activity[truth["source"]].set_axis(truth["target"], axis=1) * truth["sign"].to_numpy()
+    values += 0.5 * waves.reshape(-1, 7)[:, 6:] + random.normal(0, 0.25, values.shape)
+    own = activity.iloc[:, :4] * [1, 1, 0, 0] + random.normal(0, 0.05, (len(sheet), 4))
+    return SimpleNamespace(
+        inputs={"data": values.join(own) + 5, "obs": sheet, "bulk": True, "quiet": True},
+        activity=activity,
+        truth=truth,
+        known=truth[numbers % 2 == 0],
+        hidden=truth[numbers % 2 == 1],
+    )
