@@ -84,10 +84,14 @@ def regulons():
     random, time = np.random.default_rng(0), np.tile(np.arange(8), 4)
     sheet = pd.DataFrame({"time": time, "condition": np.repeat([*"abcd"], 8)})
     sheet.index = [f"s{number}" for number in range(len(sheet))]
-    waves = np.sin(random.uniform(0.4, 1.2, (4, 1, 7)) * time[:8, None] + random.uniform(0, 7, (4, 1, 7)))
+    waves = np.sin(
+        random.uniform(0.4, 1.2, (4, 1, 7)) * time[:8, None] + random.uniform(0, 7, (4, 1, 7))
+    )
     activity = pd.DataFrame(waves.reshape(-1, 7)[:, :6], sheet.index).add_prefix("R")
     numbers = np.arange(72)
-    truth = pd.DataFrame({"source": activity.columns[numbers // 12], "target": [f"g{n:02}" for n in numbers]})
+    truth = pd.DataFrame(
+        {"source": activity.columns[numbers // 12], "target": [f"g{n:02}" for n in numbers]}
+    )
     truth["sign"] = np.where(numbers % 3 == 2, -1, 1)
     values = activity[truth["source"]].set_axis(truth["target"], axis=1) * truth["sign"].to_numpy()
     values += 0.5 * waves.reshape(-1, 7)[:, 6:] + random.normal(0, 0.25, values.shape)

@@ -44,6 +44,18 @@ def test_minie(tmp_path, times, options):
     np.testing.assert_array_equal(gpu["sign"], cpu["sign"])
 
 
+def test_minie_with_a_known_network(tmp_path, regulons):
+    for name in ("data", "obs"):
+        regulons.inputs[name].to_csv(tmp_path / f"{name}.csv")
+    regulons.known.to_csv(tmp_path / "known.csv", index=False)
+    options = "infer data.csv --obs obs.csv --bulk --known known.csv --warmup 10 --samples 20"
+    gpu, cpu = on_both(tmp_path, "minie_jax", options)
+    # The learned odds differ by single precision, which may part the chains.
+    assert (
+        (gpu["score"] - cpu["score"]).abs() < 0.02 + 5 * np.hypot(gpu["error"], cpu["error"])
+    ).all()
+
+
 @pytest.mark.parametrize("options", ["", "--preset paper", "--divergence energy --lambda 0"])
 def test_pgrn(tmp_path, options):
     minie_jax.simulate_motif(seed=1, cells=60).save(tmp_path)

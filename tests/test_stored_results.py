@@ -19,8 +19,10 @@ def table(path):
     return pd.read_csv(path, sep="\t", keep_default_na=False)
 
 
-@pytest.mark.parametrize("run", ["minie", "minie-paper"])
+@pytest.mark.parametrize("run", ["minie", "minie-paper", "minie-known"])
 def test_minie(stored, run, tmp_path):
+    if run == "minie-known":
+        stored = max(stored, FORMATS[2])  # the first format that could hold one
     result = minie_jax.load(stored / run)
     result.save(tmp_path)
     for file in (stored / run).glob("*.tsv"):

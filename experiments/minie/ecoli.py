@@ -41,6 +41,26 @@ def correlations(result: minie_jax.Result) -> pd.Series:
     return both.corr().loc[mapping.measured.names, course.genes].abs().stack()
 
 
+def through_activities(result: minie_jax.Result, pairs: pd.MultiIndex) -> pd.Series:
+    """Score a link by its best path: from the metabolite to an activity, and on to the gene."""
+    assert result.ligands is not None
+    edges = result.network.threshold(0.01).edges
+    paths = result.ligands.merge(edges, left_on="regulator", right_on="source")
+    strength = paths["correlation"].abs() * paths["score"]
+    return (
+        strength.groupby([paths["metabolite"], paths["target"]]).max().reindex(pairs, fill_value=0)
+    )
+
+
+def ligand_ranks(result: minie_jax.Result) -> pd.DataFrame:
+    """Give each known ligand's rank among the metabolites, by its regulator's activity."""
+    assert result.ligands is not None
+    ranks = result.ligands.assign(tf=result.ligands["regulator"].str.casefold())
+    ranks["rank"] = ranks.groupby("tf").cumcount() + 1
+    pairs = pd.read_csv(FOLDER / "metabolite_tf.tsv", sep="\t").query("status == 'known'")
+    return ranks.merge(pairs.assign(tf=pairs["tf"].str.casefold())).drop(columns=["tf", "status"])
+
+
 def judge(scores: pd.DataFrame, known: pd.DataFrame) -> dict[str, float]:
     """Rank the known links among all pairs, both given as metabolites by genes."""
     values, truth = scores.to_numpy().ravel(), known.to_numpy().ravel()
@@ -69,8 +89,16 @@ def main(seed: int = 0, out: Path = RESULTS / "ecoli") -> None:
     with jax_command():
         prepared = minie_jax.prepare(FOLDER / "expression.csv.gz", genes=GENES, **given)
         result = minie_jax.infer(prepared, **given, seed=seed, out=out / "minie")
+        network = FOLDER / "tf_gene.tsv"
+        informed = minie_jax.infer(prepared, **given, known=network, seed=seed, out=out / "known")
     edges = result.network.edges.query("kind == 'metabolite'").set_index(["source", "target"])
     rankings = {"MINIE": edges["score"], "Correlation": correlations(result)[edges.index]}
+    rankings["Through activities"] = through_activities(informed, edges.index)
+    # The links are built from that network, so having a known regulator already points to them.
+    best = informed.network.edges.query("kind == 'gene'").groupby("target")["score"].max()
+    rankings["Known regulators alone"] = pd.Series(
+        edges.index.get_level_values(1).map(best), edges.index
+    )
     known = pd.Series(edges.index.isin(known_links()), edges.index).unstack()
     rows = {name: judge(scores.unstack(), known) for name, scores in rankings.items()}
     share = known.to_numpy().mean()
@@ -79,6 +107,8 @@ def main(seed: int = 0, out: Path = RESULTS / "ecoli") -> None:
     write_table(out / "links.tsv", table)
     typer.echo(f"{known.to_numpy().sum():,} known links among {known.size:,} pairs.")
     typer.echo(table.round(4).to_string(index=False))
+    write_table(out / "ligands.tsv", ranks := ligand_ranks(informed))
+    typer.echo(ranks.to_string(index=False))
 
 
 if __name__ == "__main__":

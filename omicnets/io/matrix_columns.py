@@ -40,7 +40,11 @@ def name_columns(roles: Roles, reading: Reading) -> list[int]:
         return titled
     if titled and 0 not in titled and table.header[0] and _only_groups(table):
         return titled
-    if not table.is_numeric(0) or has_role(table.header[0], "no title") or 0 in titled:
+    # R titles its row names X, but that column of fractions is a gene beside Y and Z.
+    is_untitled = has_role(table.header[0], "no title") and not (
+        plain(table.header[0]) == "x" and table.is_numeric(0) and has_fractions(table.numbers([0]))
+    )
+    if not table.is_numeric(0) or is_untitled or 0 in titled:
         return list(dict.fromkeys([0, *titled]))
     # A first column of numbers is one of ids, unless the table needs none or has them elsewhere.
     titled = titled or [

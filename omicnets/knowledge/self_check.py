@@ -146,4 +146,6 @@ def reliability(evidence: np.ndarray, is_known: np.ndarray, judged: np.ndarray) 
     others = pd.DataFrame(evidence).where(judged & ~is_known).median().to_numpy()
     genes, sources = np.nonzero(is_known & judged)
     sides = np.nan_to_num(np.sign(evidence[genes, sources] - others[sources]))
-    return float(max((sides.sum() + 1) / (len(sides) + 2), 0.01))
+    shares = (np.arange(1_000) + 0.5) / 1_000  # a uniform prior, which matters with few edges
+    fit = (sides > 0).sum() * np.log1p(shares) + (sides < 0).sum() * np.log1p(-shares)
+    return float(np.average(shares, weights=np.exp(fit - fit.max())))

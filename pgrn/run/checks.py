@@ -34,7 +34,7 @@ def require_bulk_options(**given: object) -> None:
     if used := [f"--{name.strip('_')}" for name, value in given.items() if value is not None]:
         raise InputError(
             f"Bulk samples have exact times, and are scored by the lagged regression alone. "
-            f"Drop {listing(used)}, or --bulk."
+            f"Drop --bulk, or else {listing(used)}."
         )
 
 

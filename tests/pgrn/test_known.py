@@ -67,7 +67,7 @@ def test_bulk_samples_give_the_lagged_edge_and_its_sign(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"window": 3, "stages": 2}, "Drop --window and --stages, or --bulk"),
+        ({"window": 3, "stages": 2}, "or else --window, --stages"),
         ({"known": pd.DataFrame({"source": ["TP53"], "target": ["MDM2"]})}, "none of its targets"),
     ],
 )
@@ -79,7 +79,12 @@ def test_bad_input_names_its_cause(regulons, options, message):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "least"),
-    [("bsubtilis/small", 0.68), ("bsubtilis/full", 0.52), ("yeast-cellcycle", 0.13), ("mesc-perturbed", 0.38)],
+    [
+        ("bsubtilis/small", 0.68),
+        ("bsubtilis/full", 0.52),
+        ("yeast-cellcycle", 0.13),
+        ("mesc-perturbed", 0.38),
+    ],
 )
 def test_real_courses(outside_data, name, least):
     folder = outside_data / name
@@ -92,4 +97,6 @@ def test_real_courses(outside_data, name, least):
         quiet=True,
     )
     pairs = {"sources": folder / "regulators.txt", "targets": folder / "scored.txt"}
-    assert omicnets.score(result, folder / "truth.tsv", **pairs, quiet=True).average_precision > least
+    assert (
+        omicnets.score(result, folder / "truth.tsv", **pairs, quiet=True).average_precision > least
+    )

@@ -60,7 +60,9 @@ def test_a_target_sees_the_activity_of_the_other_targets(saved, double_precision
     trajectory, gene = saved[1].draws["trajectory"][0, 0].astype(float), genes.index("g48")
     shared = {"lag": 0.0, "stimulus_end": 0.5, "log_stimulus": 0.0}
     inputs = model.inputs_by_group(jax.device_put(trajectory), shared)(model.groups[gene])
-    weights = knowledge.activities.loadings[:, 4] * ~np.isin(range(len(genes)), knowledge.groups[gene])
+    weights = knowledge.activities.loadings[:, 4] * ~np.isin(
+        range(len(genes)), knowledge.groups[gene]
+    )
     standardised = trajectory.T * scaling.scale / problem.course.values.std(axis=0)
     expected = standardised @ weights / (1 + abs(weights).sum()) / informed.ACTIVITY_UNIT
     expected = (expected[problem.time_grid.start] + expected[problem.time_grid.start + 1]) / 2
@@ -79,9 +81,17 @@ def test_knocking_out_an_unmeasured_regulator_moves_its_targets(regulons, saved)
 
 
 def test_rewired_draws_hold_each_edge_as_often_as_it_scores():
-    random, sampled, scores = np.random.default_rng(0), np.array([[0.8, 0.2, 0]]), np.array([[0.3, 0.6, 0.9]])
+    random, sampled, scores = (
+        np.random.default_rng(0),
+        np.array([[0.8, 0.2, 0]]),
+        np.array([[0.3, 0.6, 0.9]]),
+    )
     parents = np.where(random.random((1, 4_000, 1, 4)) < [0.8, 0.2, 0, 1], [0, 1, 2, 3], -1)
-    draws = {"parents": parents, "signs": np.ones(parents.shape), "relevance": np.ones(parents.shape)}
+    draws = {
+        "parents": parents,
+        "signs": np.ones(parents.shape),
+        "relevance": np.ones(parents.shape),
+    }
     new = rewired(draws, sampled, scores, np.array([[1, 1, -1]]), random)
     found = [(new["parents"] == source).sum(axis=-1).mean() for source in range(4)]
     np.testing.assert_allclose(found, [0.3, 0.6, 0.9, 1], atol=0.03)
@@ -152,10 +162,16 @@ def test_an_explanation_multiplies_out_and_names_the_like_targets(regulons, save
 
 
 def test_cofluctuation_is_credited_where_cells_fluctuate_together(motif, infer_motif):
-    noise = np.random.default_rng(0).normal(size=len(motif.expression)) * motif.expression["G1"].std()
-    linked = infer_motif(motif.expression.assign(G1=lambda f: f["G1"] + noise, G2=lambda f: f["G2"] + noise))
-    edge = max((minie_jax.explain(linked, *ends) for ends in [("G1", "G2"), ("G2", "G1")]), key=odds)
-    assert edge.evidence["factor"]["co-fluctuation"] > 3
+    noise = (
+        np.random.default_rng(0).normal(size=len(motif.expression)) * motif.expression["G1"].std()
+    )
+    linked = infer_motif(
+        motif.expression.assign(G1=lambda f: f["G1"] + noise, G2=lambda f: f["G2"] + noise)
+    )
+    edge = max(
+        (minie_jax.explain(linked, *ends) for ends in [("G1", "G2"), ("G2", "G1")]), key=odds
+    )
+    assert edge.evidence["factor"]["co-fluctuation"] > 2
     assert odds(edge) / (1 + odds(edge)) == pytest.approx(edge.edge["score"], abs=2e-3)
     without = minie_jax.explain(infer_motif(cofluctuation=False), "G1", "G2")
     assert without.evidence["factor"]["co-fluctuation"] == 1

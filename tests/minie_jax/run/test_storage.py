@@ -40,6 +40,12 @@ def test_what_is_written_is_the_newest_format_as_the_manual_states_it(saved, arc
     assert set(written).union(*(written[name] for name in set(written) - settings)) <= stated
 
 
+def test_the_manual_states_what_a_known_network_adds():
+    written = entries(NEWEST / "minie-known" / storage.STUDY)["knowledge"]
+    assert written == set(storage._ENTRIES["knowledge"].split())
+    assert written <= set(re.findall(r"`(\w+)`", (ROOT / "docs" / "formats.md").read_text()))
+
+
 def test_a_result_is_read_back_without_fitting_anything(saved, monkeypatch):
     monkeypatch.setattr(storage, "assemble", None)
     (folder, result), loaded = saved, minie_jax.load(saved[0])

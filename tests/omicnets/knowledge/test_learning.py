@@ -38,7 +38,9 @@ def knowledge(regulons, course):
 def operons():
     """Profiles of 60 operons of three near-identical genes, and random edges into half of them."""
     random = np.random.default_rng(0)
-    profiles = unit_rows(random.normal(size=(60, 12)).repeat(3, 0) + random.normal(0, 0.1, (180, 12)))
+    profiles = unit_rows(
+        random.normal(size=(60, 12)).repeat(3, 0) + random.normal(0, 0.1, (180, 12))
+    )
     edges = np.zeros((180, 4), np.float32)
     edges[np.arange(90), random.integers(4, size=90)] = 1
     return profiles, Regulons(edges, hidden_groups(profiles, edges.any(axis=1)))
@@ -51,13 +53,18 @@ def visible(regulons, gene):
 def test_flattening_is_that_of_a_singular_value_decomposition():
     profiles = unit_rows(np.random.default_rng(0).normal(size=(30, 9)) * np.arange(1, 10))
     axes, sizes, _ = np.linalg.svd(profiles, full_matrices=False)
-    expected, found = unit_rows(axes * np.minimum(sizes, sizes[3])), flattened(principal_coordinates(profiles), 3)
+    expected, found = (
+        unit_rows(axes * np.minimum(sizes, sizes[3])),
+        flattened(principal_coordinates(profiles), 3),
+    )
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-9)
 
 
 def test_operons_are_hidden_whole_only_where_the_unknown_genes_lie_in_others(operons):
     profiles, regulons = operons
-    whole = [{*range(gene // 3 * 3, gene // 3 * 3 + 3)} <= {*regulons.groups[gene]} for gene in range(90)]
+    whole = [
+        {*range(gene // 3 * 3, gene // 3 * 3 + 3)} <= {*regulons.groups[gene]} for gene in range(90)
+    ]
     assert np.mean(whole) > 0.95
     assert (regulons.groups[90:] == -1).all()
     scattered = hidden_groups(profiles, np.arange(180) % 3 > 0)
@@ -70,22 +77,36 @@ def test_each_shortcut_equals_a_fit_without_the_group(operons, gene):
     seen, rate = visible(regulons, gene), regulons.rate[gene]
     edges, kernel = regulons.edges[seen], np.exp(3 * (profiles @ profiles[seen].T - 1))
     ridge = KernelRidge(alpha=1, kernel="precomputed").fit(kernel[seen], edges - rate)
-    np.testing.assert_allclose(regulons.smoothed(profiles)[gene], ridge.predict(kernel[[gene]])[0] + rate, atol=1e-5)
+    np.testing.assert_allclose(
+        regulons.smoothed(profiles)[gene], ridge.predict(kernel[[gene]])[0] + rate, atol=1e-5
+    )
     cosines = unit_rows(edges.T @ profiles[seen]) @ profiles[gene]
-    np.testing.assert_allclose(regulons.with_activity(profiles, regulons.edges).correlation[gene], cosines, atol=1e-5)
+    np.testing.assert_allclose(
+        regulons.with_activity(profiles, regulons.edges).correlation[gene], cosines, atol=1e-5
+    )
 
     levels = profiles * 12**0.5
     own, of_all = levels[seen][edges[:, 0] > 0], (levels**2).mean(axis=0)
     mean, count = own.sum(axis=0) / (len(own) + 1), len(own)
     variance = (((own - mean) ** 2).sum(axis=0) + mean**2 + 4 * of_all) / (count + 4)
     spread = np.sqrt(variance * (count + 2) / (count + 1))
-    ratio = stats.t.logpdf(levels[gene], 4, mean, spread) - stats.t.logpdf(levels[gene], 4, 0, np.sqrt(2 * of_all))
-    assert agreement(levels, regulons.edges, regulons.groups)[gene, 0] == pytest.approx(ratio.mean(), abs=1e-4)
+    ratio = stats.t.logpdf(levels[gene], 4, mean, spread) - stats.t.logpdf(
+        levels[gene], 4, 0, np.sqrt(2 * of_all)
+    )
+    assert agreement(levels, regulons.edges, regulons.groups)[gene, 0] == pytest.approx(
+        ratio.mean(), abs=1e-4
+    )
 
 
 def test_no_measure_of_a_gene_depends_on_its_own_known_edges(course, knowledge):
-    views, edges = Views.of(course.values, Moments.of(course), cofluctuation=False), knowledge.is_known[:, :6]
-    gene, own_gene = int(edges.any(axis=1).argmax()), pd.Index(course.genes).get_indexer(knowledge.sources)
+    views, edges = (
+        Views.of(course.values, Moments.of(course), cofluctuation=False),
+        knowledge.is_known[:, :6],
+    )
+    gene, own_gene = (
+        int(edges.any(axis=1).argmax()),
+        pd.Index(course.genes).get_indexer(knowledge.sources),
+    )
     changed = edges.copy()
     changed[gene] = ~edges[gene]
     before, after = (
@@ -101,7 +122,9 @@ def test_the_weights_are_those_of_scikit_learn():
     random = np.random.default_rng(0)
     columns, counts = random.normal(size=(300, 3)), random.uniform(1, 3, 300)
     labels = random.logistic(size=300) < columns @ [1, -2, 0]
-    found = logistic_weights(columns, labels, offset=np.zeros(300), counts=counts, precision=np.ones(3))
+    found = logistic_weights(
+        columns, labels, offset=np.zeros(300), counts=counts, precision=np.ones(3)
+    )
     reference = LogisticRegression(fit_intercept=False, tol=1e-9).fit(columns, labels, counts)
     np.testing.assert_allclose(found, reference.coef_[0], atol=1e-3)
 
@@ -118,7 +141,9 @@ def test_a_shuffle_keeps_every_degree():
 def test_the_share_of_known_edges_that_act_is_recovered(share):
     random = np.random.default_rng(0)
     is_known = random.random((4_000, 5)) < 0.1
-    evidence = random.normal(size=is_known.shape) + 5 * is_known * (random.random(is_known.shape) < share)
+    evidence = random.normal(size=is_known.shape) + 5 * is_known * (
+        random.random(is_known.shape) < share
+    )
     found = self_check.reliability(evidence, is_known, np.ones_like(is_known))
     assert found == pytest.approx(share, abs=0.05)
 
@@ -153,13 +178,19 @@ def test_an_activity_is_a_shrunk_weighted_mean_that_passes_over_gaps():
     activities = Activities(["R"], np.array([[1.0], [-0.5], [0.0]]))
     mean, error = activities.of(np.array([[2, -2, 9], [2, np.nan, 9], [2, 4, 9]]))
     np.testing.assert_allclose(mean[:, 0], [3 / 2.5, 2 / 2, 0])
-    assert error[2] > 2 * error[0] > 0
+    # The scatter is that of the targets, and of one more that has a variance of 1 around 0.
+    np.testing.assert_allclose(error[[0, 2], 0] ** 2 * 2.5, [7 / 2.5 - 1.2**2, 13 / 2.5])
 
 
 def test_an_unsigned_repressor_is_active_when_its_mrna_is_high():
     profiles = unit_rows(np.array([[1.0, 0], [1, 0.1], [1, -0.1], [-1, 0]]))
     edges, unsigned = np.ones((4, 1)), np.zeros((4, 1))
-    assert filled_signs(edges, unsigned, profiles, -profiles[:, :1])[:, 0].tolist() == [-1, -1, -1, 1]
+    assert filled_signs(edges, unsigned, profiles, -profiles[:, :1])[:, 0].tolist() == [
+        -1,
+        -1,
+        -1,
+        1,
+    ]
     assert filled_signs(edges, unsigned, profiles, unsigned)[:, 0].tolist() == [1, 1, 1, -1]
 
 
@@ -171,7 +202,9 @@ def test_a_knocked_out_target_is_in_no_activity(regulons, course):
 def test_a_ligand_is_found_through_a_binding_curve_at_other_times(regulons, course, knowledge):
     index = pd.MultiIndex.from_frame(regulons.inputs["obs"][["condition", "time"]])
     noise = np.random.default_rng(0).normal(size=len(index))
-    levels = pd.DataFrame({"ligand": np.exp(-3 * regulons.activity["R4"].to_numpy()), "other": noise}, index)
+    levels = pd.DataFrame(
+        {"ligand": np.exp(-3 * regulons.activity["R4"].to_numpy()), "other": noise}, index
+    )
     best = find_ligands(knowledge.activities, course, levels.drop([3, 7], level="time")).iloc[0]
     assert (best["metabolite"], best["regulator"], best["times"]) == ("ligand", "R4", 28)
     assert best["correlation"] < -0.85
@@ -180,5 +213,7 @@ def test_a_ligand_is_found_through_a_binding_curve_at_other_times(regulons, cour
 def test_changes_never_cross_from_one_branch_to_another(course):
     age = np.arange(32.0)
     branches = np.c_[np.where(age < 20, age, np.nan), np.where(age >= 10, age, np.nan)]
-    moments = Moments.of(replace(course, pseudotime=branches, branches=["x", "y"], condition=np.full(32, "a")))
+    moments = Moments.of(
+        replace(course, pseudotime=branches, branches=["x", "y"], condition=np.full(32, "a"))
+    )
     np.testing.assert_allclose(moments.changes(age[:, None])[:, 0], [10, 11])
