@@ -129,7 +129,7 @@ class Problem:
 
     def describe(self) -> str:
         """Say in one sentence what is being inferred, and from what."""
-        course, time_grid = self.course, self.time_grid
+        course, time_grid, knowledge = self.course, self.time_grid, self.checked.knowledge
         kinds = Counter(self.candidates.sources.values()) | Counter(gene=len(course.genes))
         activities = kinds.pop(ACTIVITY, 0)
         nodes = ", ".join(counted(count, kind) for kind, count in kinds.items() if count)
@@ -146,7 +146,10 @@ class Problem:
             if time_grid.options.shape[1] > 1:
                 design += f", on {time_grid.series.max() + 1} branches"
         edges = counted(self.candidates.listed.sum(), "candidate edge")
-        return f"{nodes}; {samples} {design}; {edges}."
+        skips = (
+            knowledge and knowledge.is_useful and {*knowledge.sources} - {*self.candidates.sources}
+        )
+        return f"{nodes}; {samples} {design}; {edges}{' in the chains' if skips else ''}."
 
     def in_user_units(self, trajectory: np.ndarray) -> pd.DataFrame:
         """Label a genes-by-nodes trajectory of the model's, and add the metabolites it maps to."""

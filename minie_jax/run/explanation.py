@@ -41,12 +41,14 @@ class Explanation:
 
     def describe(self) -> str:
         """Put the edge in a sentence."""
-        edge = self.edge
+        edge, against = self.edge, 1 / self.starting_odds
+        digits = 2 if edge["score"] >= 0.01 else 4
         status = {1: " It is a known edge.", 0: " It is new."}.get(edge.get("known"), "")
         return (
             f"{edge['source']} -> {edge['target']} ({EFFECTS[edge['sign']]}) has a probability of "
-            f"{edge['score']:.2f} ± {edge['error']:.2f}.{status} Any candidate starts at odds of "
-            f"1 to {1 / self.starting_odds:,.3g}, which each kind of evidence multiplies."
+            f"{edge['score']:.{digits}f} ± {edge['error']:.{digits}f}.{status} Any candidate "
+            f"starts at odds of 1 to {against:,.{int(against < 10)}f}, which each kind of evidence "
+            "multiplies."
         )
 
     def describe_rivals(self, most: int = _RIVALS) -> str:
@@ -127,7 +129,8 @@ class Explainer:
         is_stated = column is not None and candidates.stated[gene, column]
         if knowledge and knowledge.is_useful and source in knowledge.sources and not is_stated:
             at = gene, knowledge.sources.index(source)
-            part = {kind: float(values[at]) for kind, values in knowledge.parts.items()}
+            # Each is against this regulator's typical gene. What they all share is prior knowledge.
+            part = {k: float(own[at] - own[:, at[1]].mean()) for k, own in knowledge.parts.items()}
             in_chains = result.combined.weight * among_cells  # type: ignore[union-attr]
             logs = {
                 PRIOR: 0.0,
@@ -247,7 +250,8 @@ class Explainer:
             score, factor = (part[gene, problem.course.genes.index(source)] for part in self._pairs)
             cells = f"{len(problem.time_grid.sample):,} cells"
             words = f"Among cells of one age, z = {score:.1f} over {cells}, given the other genes."
-            return float(factor), words
+            more = " Its fluctuations were also compared with those of the known targets."
+            return float(factor), words + more * self._learned_cofluctuation
         if self._learned_cofluctuation and knowledge and source in knowledge.sources:
             return 0.0, f"Among cells of one age, it was compared with {source} and its targets."
         return 0.0, f"{source} is not measured in single cells."

@@ -22,6 +22,7 @@ from omicnets.timecourse.course import TimeCourse
 
 _WITHOUT_DYNAMICS = ("known_targets", "coexpression")
 _METHOD_SPREAD = 0.3  # of the prior on how far each kind of evidence departs from face value
+_LIKELY_LOG_ODDS = -1.0
 _FEWEST_FOR_AN_ACTIVITY = 3  # known targets, if it is to replace a measured mRNA
 
 
@@ -77,10 +78,12 @@ class Knowledge:
         """Add a method's own evidence to the dynamics, and give the weight that it has earned."""
         pairs, counts = training_pairs(self.is_known, self.judged)
         degree = self.base - self.base[pairs].mean()
-        terms = [*self.parts.values(), log_factors, degree, np.ones_like(degree)]
+        # The best scores, on which users act, get a slope of their own.
+        top = np.maximum(self.base + self.evidence - _LIKELY_LOG_ODDS, 0)
+        terms = [*self.parts.values(), log_factors, degree, top, np.ones_like(degree)]
         columns = np.stack([term[pairs] for term in terms], axis=1).astype(float)
-        at_face_value = np.append(np.ones(len(terms) - 2), [0, 0])
-        *kept, weight, of_degree, intercept = at_face_value + logistic_weights(
+        at_face_value = np.append(np.ones(len(terms) - 3), [0, 0, 0])
+        *kept, weight, of_degree, of_top, intercept = at_face_value + logistic_weights(
             columns,
             self.is_known[pairs],
             offset=self.base[pairs] + columns @ at_face_value,
@@ -88,7 +91,7 @@ class Knowledge:
             precision=np.full(len(terms), _METHOD_SPREAD**-2),
         )
         parts = {k: float(own) * self.parts[k] for k, own in zip(self.parts, kept, strict=True)}
-        parts["known_targets"] += of_degree * degree + intercept
+        parts["known_targets"] += of_degree * degree + of_top * top + intercept
         parts["dynamics"] += weight * log_factors
         return replace(self, parts=parts).checked(), float(weight)
 
@@ -180,10 +183,11 @@ def learn(
     if not knowledge.is_useful:
         return knowledge
     weights = knowledge.probabilities()[:, :count].astype(np.float32)
+    # A correlation against an edge's sign counts against the activity or the mRNA that has it.
     explained = [
-        (edges * correlations**2).sum(axis=0)
+        (directions * correlations * abs(correlations)).sum(axis=0)
         for correlations in (
-            regulons.with_activity(broad, loadings).correlation,
+            regulons.with_activity(broad, directions).correlation,
             with_mrna,
         )
     ]

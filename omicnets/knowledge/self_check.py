@@ -17,7 +17,7 @@ Verdict = Literal["useful", "useless", "too small"]
 FEWEST_EDGES, FEWEST_TARGETS, FEWEST_REGULATORS = 20, 10, 3
 SIGNIFICANT_Z = 4.0
 _SHUFFLES, _TRADES = 50, 5
-_LIKELY = 0.5
+_LIKELY, _CLEAR_GAIN = 0.5, 1.1
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,12 @@ class SelfCheck:
     def say(self) -> None:
         """Tell the user, with a warning unless the network is useful."""
         (note if self.verdict == "useful" else warn)(self.describe())
+        if self.verdict == "useful" and self.average_precision < _CLEAR_GAIN * self.out_degree:  # type: ignore[operator]
+            warn(
+                "The data add little to the known network's out-degrees, so a high score mostly "
+                "says that the regulator is well studied. Compare the targets of one regulator, "
+                "and not the regulators of one gene."
+            )
 
     def describe(self) -> str:
         """Give the verdict in a few sentences."""
