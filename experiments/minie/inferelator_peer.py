@@ -2,7 +2,8 @@
 
 python experiments/minie/inferelator_peer.py FOLDER OUT
 
-This is its `tfa` workflow with BBSR and 5 bootstraps, given no times, on one core.
+This is its `tfa` workflow with BBSR and 5 bootstraps, given no times. Version 0.6.4 needs NumPy
+below 2.3 and pandas below 3.
 """
 
 import sys
