@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from omicnets.knowledge.hiding import NOBODY
 
@@ -79,7 +80,7 @@ class Regulons:
         kernel = np.exp(_KERNEL_SHARPNESS * (profiles @ profiles[self.known].T - 1))
         labels = np.c_[self.edges[self.known], np.ones(len(self.known), dtype=kernel.dtype)]
         noise = _KERNEL_NOISE * np.eye(len(labels), dtype=kernel.dtype)
-        inverse = np.linalg.inv(kernel[self.known] + noise)
+        inverse = linalg.inv(kernel[self.known] + noise, assume_a="pos")
         weights = inverse @ labels
         fitted = kernel @ weights
         for gene, hidden in zip(self.known, self._hidden, strict=True):

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from omicnets.knowledge.regulons import Regulons, vote_shares
 from omicnets.network.metrics import Ranking
@@ -93,11 +94,13 @@ def z_against_shuffles(regulons: Regulons, voters: np.ndarray, with_mrna: np.nda
     known = regulons.known
     voters, given, with_mrna = voters[known], regulons.edges[known], with_mrna[known]
     expected = np.minimum(np.outer(given.sum(axis=1), given.sum(axis=0)) / given.sum(), 1)
-    totals = voters.sum(axis=1, keepdims=True)
+    # As known genes by the genes that they vote on, so that a sparse product reads whole rows.
+    shares = vote_shares(voters, voters.sum(axis=1, keepdims=True), 0).T.copy()
+    by_degree = expected.T @ shares
 
     def support(edges: np.ndarray) -> tuple[float, float]:
-        excess = edges - expected
-        return (vote_shares(voters @ excess, totals, 0) * excess).sum(), (with_mrna * edges).sum()
+        votes = sparse.csr_array(edges.T) @ shares - by_degree
+        return (votes.T * (edges - expected)).sum(), (with_mrna * edges).sum()
 
     shuffles = islice(shuffled(given, np.random.default_rng(0)), 1, _SHUFFLES + 1)
     by_luck = np.array([support(edges) for edges in shuffles])
