@@ -178,7 +178,8 @@ def _probabilities(given: EdgeList) -> np.ndarray:
         title = table.title(column) if table.has_header else "third column"
         message += (
             f" Its {title} may be a sign or a strength, and a 1 would fix that edge whatever the "
-            "data say. Give known edges that may not act in your cells a probability such as 0.3."
+            "data say. Give such a network to --known, which needs no probabilities, or give its "
+            "edges a probability such as 0.3."
         )
     raise InputError(message)
 

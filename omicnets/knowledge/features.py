@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from omicnets.knowledge.activities import standardised
 from omicnets.knowledge.agreement import agreement
@@ -72,8 +73,7 @@ class Views:
 
 def logit(chance: np.ndarray) -> np.ndarray:
     """Give the log odds, which stay finite at 0 and 1."""
-    chance = np.clip(chance, 1e-6, 1 - 1e-6)
-    return np.log(chance / (1 - chance))
+    return special.logit(np.clip(chance, 1e-6, 1 - 1e-6))
 
 
 def with_own_gene(profiles: np.ndarray, own_gene: np.ndarray) -> np.ndarray:
