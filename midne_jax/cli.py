@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import midne_jax
-import omicnets
 from midne_jax import options
 from midne_jax.options import PRESETS
 from omicnets.errors import require_extra
@@ -42,7 +41,12 @@ Preset = Annotated[options.Preset, typer.Option(help="paper: the paper's setting
 On = Annotated[
     options.Points | None, typer.Option(help="What to start from.  [default: embedding, or walk]")
 ]
+Orthologues = Annotated[
+    Path | None, file_option("Pairs two species' genes: MGI's, BioMart's, or two columns.")
+]
+Paths = Annotated[int, typer.Option(help="How many of the strongest paths to name.")]
 _SHOWN = 10
+_ONLY_IN_FILES = ["genes", "effect", "effect_p_value", "effect_fdr", "reason"]
 
 
 def _option(text: str, default: object, *names: str) -> Any:
@@ -116,10 +120,13 @@ def walk(
     layer: Annotated[
         list[str], typer.Option(metavar="NAME=FILE", help="An edge list. Repeatable.")
     ],
-    drugs: Annotated[Path | None, file_option("Drugs' targets: gene, drug.")] = None,
+    drugs: Annotated[
+        Path | None, file_option("Drugs' targets: gene, drug and perhaps action.")
+    ] = None,
     drug_side: Annotated[
         str | None, _option("virtual, bare, or an edge list of drugs.", "virtual")
     ] = None,
+    orthologues: Orthologues = None,
     directed: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A one-way layer. Repeatable.")
     ] = None,
@@ -183,13 +190,14 @@ def _opened(
     folder: Path, out: Path | None, force: bool, quiet: bool, *inputs: object
 ) -> Iterator["midne_jax.Study"]:
     with jax_command():
+        from midne_jax.analysis.signature import signature_file
         from midne_jax.workflow.steps import STEP_FILES
         from omicnets.runs.inputs import require_new_file
 
         study = midne_jax.Study(folder, quiet=quiet)
         if out is not None:
             own = [folder / name for name in [*study.record["files"], STEP_FILES["embedding"]]]
-            require_new_file(out, [*map(omicnets.Network.file_of, inputs), *own], force=force)
+            require_new_file(out, [*map(signature_file, inputs), *own], force=force)
         yield study
 
 
@@ -201,9 +209,8 @@ def _deliver(table: "pd.DataFrame", out: Path | None, shown: int) -> None:
     if out is not None:
         write_table(out, table)
     if shown:
-        typer.echo(
-            "".join(table_text(table.drop(columns="genes", errors="ignore").head(shown))), nl=False
-        )
+        brief = table.drop(columns=_ONLY_IN_FILES, errors="ignore").head(shown)
+        typer.echo("".join(table_text(brief)), nl=False)
 
 
 @app.command()
@@ -269,6 +276,7 @@ def enrich(
     folder: Folder,
     gmt: Annotated[list[Path] | None, file_option("Gene sets. Repeatable.")] = None,
     genes: Annotated[Path | None, file_option("Enrich this list, not the clusters.")] = None,
+    orthologues: Orthologues = None,
     universe: Annotated[
         options.Universe, typer.Option(help="The network's genes that count.")
     ] = "annotated",
@@ -288,11 +296,16 @@ def enrich(
     quiet: Quiet = False,
 ) -> None:
     """Find the gene sets that each cluster is enriched for."""
-    with _opened(folder, out, force, quiet, genes, *gmt or ()) as study:
+    with _opened(folder, out, force, quiet, genes, orthologues, *gmt or ()) as study:
         web = {"gprofiler": True, "organism": organism, "url": url, "timeout": timeout}
         cuts = {"universe": universe, "alpha": alpha, "min_size": min_size, "max_size": max_size}
         table = study.enrich(
-            genes=genes, column=column, gmt=gmt or [], **cuts, **web if gprofiler else {}
+            genes=genes,
+            column=column,
+            gmt=gmt or [],
+            orthologues=orthologues,
+            **cuts,
+            **web if gprofiler else {},
         )
         _deliver(table, out, 0 if quiet else _SHOWN)
     _point_to(folder, quiet)
@@ -319,14 +332,15 @@ def explain(
     folder: Folder,
     one: Annotated[str, typer.Argument(help="A gene or a drug.")],
     other: Annotated[str, typer.Argument(help="Another.")],
+    paths: Paths = options.PATHS,
     out: Copy = None,
     seed: NoSeed = 0,
     force: Replace = False,
     quiet: Quiet = False,
 ) -> None:
-    """Give each layer's share of a pair's score, in both directions."""
+    """Name the layers and the paths that join a pair, in both directions."""
     with _opened(folder, out, force, quiet) as study:
-        _deliver(study.walk.explain(one, other), out, 2)
+        _deliver(study.walk.explain(one, other, paths=paths), out, 2)
 
 
 @app.command()
@@ -335,16 +349,26 @@ def drugs(
     genes: Annotated[
         list[str],
         typer.Argument(
-            help="Names; a file of them, or of differential expression; or minie's result."
+            help="Names; a file of them, or of differential expression; or the folder of a "
+            "network or of a prediction."
         ),
     ],
     source: Annotated[
         str | None,
         _option("The regulator in that result whose targets to take.", "its perturbation"),
     ] = None,
-    threshold: Annotated[
-        float | None, _option("Their lowest score.", "0.5; for pgrn, an FDR of 0.1")
+    condition: Annotated[
+        str | None, _option("The condition of a prediction whose changes to take.", "all")
     ] = None,
+    threshold: Annotated[
+        float | None,
+        _option(
+            "A target's lowest score, or the share of a prediction's draws that must agree.",
+            "0.5; for pgrn, an FDR of 0.1; a band that excludes 0",
+        ),
+    ] = None,
+    orthologues: Orthologues = None,
+    paths: Paths = options.PATHS,
     permutations: Annotated[int, typer.Option(help="Random sets.")] = options.PERMUTATIONS,
     column: Column = None,
     out: Copy = None,
@@ -352,16 +376,21 @@ def drugs(
     force: Replace = False,
     quiet: Quiet = False,
 ) -> None:
-    """Rank the drugs for a set of genes, against random sets of the same degrees."""
+    """Rank the drugs for a signature, and say which would reverse or mimic it."""
     path = Path(genes[0])
-    is_file = len(genes) == 1 and (path.is_file() or (path / "edges.tsv").exists())
+    is_file = len(genes) == 1 and (
+        path.is_file() or any((path / name).exists() for name in ("edges.tsv", "effects.tsv"))
+    )
     given = path if is_file else [name for names in genes for name in names.split(",") if name]
-    with _opened(folder, out, force, quiet, given) as study:
+    with _opened(folder, out, force, quiet, given, orthologues) as study:
         table = study.drugs(
             genes=given,
             source=source,
+            condition=condition,
             threshold=threshold,
+            orthologues=orthologues,
             permutations=permutations,
+            paths=paths,
             column=column,
             seed=seed,
         )

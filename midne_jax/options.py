@@ -23,6 +23,8 @@ Shares = str | Iterable[float | str]
 
 ALPHA = 0.05
 NEIGHBOURS = 30
+DRUG_SIDES = ("virtual", "bare")  # or else an edge list of drugs
+PATHS, MOST_PATHS = 3, 100
 TOP = 300
 DIMENSIONS = 128
 EPOCHS = 300

@@ -94,8 +94,13 @@ def _paired(
 
 def bare_name(name: str) -> str:
     """Fold the case, and take off an Ensembl version or an appended id."""
+    return undecorated(name).casefold()
+
+
+def undecorated(name: str) -> str:
+    """Take off an Ensembl version or an appended id."""
     found = _DECORATED.fullmatch(name)
-    return (found[1] or found[2] if found else name).casefold()
+    return found[1] or found[2] if found else name
 
 
 def _as_r_spells(sample: str) -> str:
@@ -116,9 +121,17 @@ def match_names(
 ) -> dict[str, str]:
     """Pair names as `pair_names` does, report the overlap, and refuse to go on with none."""
     given = list(dict.fromkeys(names))
+    pairs = pair_names(given, known, aliases)
+    report_matches(given, pairs, known, what=what, origin=origin)
+    return pairs
+
+
+def report_matches(
+    given: Sequence[str], pairs: Mapping[str, str], known: Sequence[str], *, what: str, origin: str
+) -> None:
+    """Say how many names were paired and which were not, and refuse to go on with none."""
     if not given:
         raise InputError(f"{origin} lists no {what}. Fill it in, or drop the option.")
-    pairs = pair_names(given, known, aliases)
     unknown = [name for name in given if name not in pairs]
     if not pairs:
         raise InputError(
@@ -134,7 +147,6 @@ def match_names(
         warn(f"{summary} Not found: {with_near_matches(unknown, known)}.")
     else:
         note(summary)
-    return pairs
 
 
 def match_name(

@@ -19,7 +19,6 @@ import typer
 import midne_jax
 from experiments.common import RESULTS
 from experiments.midne import brca
-from midne_jax.analysis.drugs import degrees
 from omicnets.errors import require_choice
 from omicnets.io.results import write_table
 from omicnets.runs.commands import jax_command
@@ -97,7 +96,7 @@ def targets(seeds: int) -> Rows:
     found = midne_jax.walk(layers, drugs=known, start=list(hidden["drug"]), top=0, quiet=True)
     scores = brca.as_matrix(found)[found.multiplex.genes]
     drugs_bound = found.multiplex.targets.sum(axis=1)
-    baselines = {"degree among genes": degrees(found.multiplex), "known drugs": drugs_bound}
+    baselines = {"degree among genes": found.multiplex.degrees, "known drugs": drugs_bound}
     bound = pairs.groupby("drug")["gene"].agg(list)
     for name in ("walk", *baselines):
         ranks = []

@@ -1,32 +1,28 @@
-"""Ranking drugs for a weighted set of genes, against random sets of the same degrees."""
+"""Ranking drugs for a signature, against random sets of the same degrees."""
 
-import os
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import Any
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from midne_jax.options import PERMUTATIONS
+from midne_jax.analysis.permutation import permutation_test
+from midne_jax.analysis.signature import GeneWeights, Signature, signature_in
+from midne_jax.analysis.verdicts import MIMICS, REVERSES, judge_drugs
+from midne_jax.options import ALPHA, MOST_PATHS, PATHS, PERMUTATIONS
 from midne_jax.random_walk.multiplex import Multiplex
 from midne_jax.random_walk.result import Walk
 from midne_jax.random_walk.solver import RestartSolver
 from omicnets.compute.stats import false_discovery_rates, significant
 from omicnets.errors import InputError, require_seed, require_whole_number
-from omicnets.io.name_lists import read_signature
+from omicnets.io.orthologues import read_orthologues
 from omicnets.io.roles import ColumnRoles, assigning
-from omicnets.names import match_names
-from omicnets.network.table import EDGES_FILE, Network, NetworkSource, is_network
+from omicnets.io.tables import TableSource
 from omicnets.runs.notes import counted, keep_notes, note
-from omicnets.runs.records import finished_run
 
-type GeneWeights = NetworkSource | pd.Series | Mapping[str, float] | Iterable[str]
-
-_GENES_A_BIN, _MOST_BINS = 50, 100
-_ROUNDING = 1e-5  # scores that differ by a smaller share are the same
-_SETS_AT_ONCE = 1_000
+_WITH_PATHS = 100  # the best drugs have paths, as well as all that pass the FDR
+_SAME_GROUP = 0.5  # of two drugs' targets together, the share that both have
+_NAMED = 3
 
 
 def rank_drugs(
@@ -34,27 +30,38 @@ def rank_drugs(
     genes: GeneWeights,
     *,
     source: str | None = None,
+    condition: str | None = None,
     threshold: float | None = None,
+    orthologues: TableSource | None = None,
     permutations: int = PERMUTATIONS,
+    paths: int = PATHS,
     column: ColumnRoles = None,
     seed: int = 0,
     quiet: bool = False,
 ) -> pd.DataFrame:
-    """Rank the drugs by how much nearer they are to these genes than to random ones.
+    """Rank the drugs by their nearness to a signature, and say which would reverse or mimic it.
 
     Parameters
     ----------
     walk
         Any walk of a network with drugs.
     genes
-        Names, weights by name, or a table of `gene` and perhaps `weight`. Weights count by size.
-        A table of differential expression gives its significant genes, with their log fold changes.
-        Or a result of minie, or its `edges.tsv`, for the targets of its perturbation.
-    source, threshold
-        In such a network: the regulator whose targets to take, and their lowest score. By default
-        that is 0.5 for minie, and pgrn's targets need a false discovery rate of 10%.
+        Names, signed weights by name, or a table of `gene` and perhaps `weight`. A table of
+        differential expression gives its significant genes, with their log fold changes. A result
+        of minie or pgrn gives a regulator's targets, and a prediction its clear changes.
+    source
+        In a network, the regulator whose targets to take. By default, its perturbation.
+    condition
+        In a prediction, the condition whose changes to take. By default, all.
+    threshold
+        The targets' lowest score: by default 0.5 for minie, and for pgrn a false discovery rate
+        of 10%. Or the share of a prediction's draws that must agree, in place of its band.
+    orthologues
+        A table that pairs two species' genes, if the walk was not given one.
     permutations
         The random sets. Each gene is replaced by one of about its degree, which takes its weight.
+    paths
+        How many of a drug's strongest paths to name.
     column
         The roles of columns whose titles do not tell them, such as `{"weight": "stat"}`.
 
@@ -63,120 +70,118 @@ def rank_drugs(
     pandas.DataFrame
         A row for each `drug`: its `score`, what random sets give as `expected`, the `z` of the two,
         a `p_value`, its `fdr`, and the given genes that are its `targets`. Ties in the p-value are
-        in the order of the score's excess over what is expected. `attrs["genes"]` lists the genes
-        used.
+        in the order of the score's excess over what is expected. The `verdict` is `reverses`,
+        `mimics` or `unknown`, and rests on the signed `effect`, which has an `effect_p_value` and
+        an `effect_fdr`. The `reason` gives its signed paths, or says why it is unknown. `group`
+        names the best drug with much the same targets, and `paths` are the walk's strongest.
+        `attrs["genes"]` lists the genes used.
 
     Examples
     --------
     >>> import midne_jax, pandas as pd
     >>> chain = pd.DataFrame({"source": [*"abcdefghijk"], "target": [*"bcdefghijkl"]})
-    >>> drugs = pd.DataFrame({"gene": ["a", "l"], "drug": ["near", "far"]})
+    >>> drugs = pd.DataFrame({"gene": ["a", "l"], "drug": ["near", "far"], "action": "inhibitor"})
     >>> found = midne_jax.walk({"ppi": chain}, drugs=drugs, start="a")
-    >>> midne_jax.rank_drugs(found, ["a", "b"], permutations=100)["drug"].tolist()
-    ['near', 'far']
+    >>> table = midne_jax.rank_drugs(found, {"a": 2.0, "b": -1.0}, permutations=100)
+    >>> table[["drug", "verdict", "targets"]].to_numpy().tolist()
+    [['near', 'reverses', 'a'], ['far', 'unknown', '']]
     """
     multiplex, random = walk.multiplex, np.random.default_rng(require_seed(seed))
     permutations = require_whole_number("--permutations", permutations, least=10, most=10**7)
+    paths = require_whole_number("--paths", paths, least=0, most=MOST_PATHS)
     if not multiplex.drugs:
         raise InputError("The network has no drugs. Walk again with --drugs.")
-    with keep_notes(quiet=quiet):
-        origin = str(genes) if isinstance(genes, str | os.PathLike) else "The set"
+    with keep_notes(quiet=quiet) as notes:
         with assigning(column):
-            weights = abs(_read_set(genes, multiplex.genes, source, threshold))
-        spelling = match_names(weights.index, multiplex.genes, what="genes", origin=origin)
-        weights = weights.groupby(spelling).mean().loc[lambda sizes: sizes > 0]
-        if weights.empty:
-            raise InputError(f"{origin} gives every gene a weight of 0.")
-        own = pd.Index(multiplex.genes).get_indexer(weights.index)
-        drugs = np.arange(len(multiplex.genes), len(multiplex.nodes))
-        # A set's walk is the weighted sum of its genes', so a walk back from each drug is enough.
-        solver = RestartSolver(multiplex, walk.options, backward=True)
-        reach = np.hstack(
-            [block[0].T for block in solver.blocks(drugs, lambda scores, _: [scores])]
+            species = read_orthologues(
+                multiplex.orthologues if orthologues is None else orthologues, multiplex.genes
+            )
+            signature = signature_in(
+                multiplex.genes,
+                genes,
+                species,
+                source=source,
+                condition=condition,
+                threshold=threshold,
+            )
+        nearness, order = _nearness(walk, signature, permutations, random)
+        verdicts = judge_drugs(
+            multiplex, signature, permutations=permutations, paths=paths, random=random
         )
-    shares = np.float32(weights / weights.sum())
-    numbers = _permutation_test(
-        np.ascontiguousarray(reach), own, shares, degrees(multiplex), permutations, random
-    )
-    table = pd.DataFrame({name: significant(values, 5) for name, values in numbers.items()})
-    table.insert(0, "drug", multiplex.drugs)
-    table["targets"] = [
-        ", ".join(weights.index[hit]) for hit in multiplex.targets[own].T.toarray() > 0
-    ]
-    # Not by z: that is largest for a drug so far from most genes that random sets never reach it.
-    order = np.lexsort([numbers["expected"] - numbers["score"], numbers["p_value"]])
-    table = table.iloc[order].reset_index(drop=True)
-    table.attrs["genes"] = list(weights.sort_values(ascending=False, kind="stable").index)
+        table = nearness.join(verdicts).iloc[order].reset_index(drop=True)
+        table["group"] = table["drug"].to_numpy()[group_leaders(multiplex.targets[:, order])]
+        is_hit = (table.index < _WITH_PATHS) | (table["fdr"] <= ALPHA)
+        table["paths"] = ""
+        table.loc[is_hit, "paths"] = _paths(walk, signature, order[is_hit], paths)
+        _say_verdicts(table, multiplex, signature)
+    heaviest = signature.genes[np.argsort(-signature.shares, kind="stable")]
+    table.attrs["genes"] = [multiplex.genes[at] for at in heaviest]
+    table.attrs["notes"] = [asdict(entry) for entry in notes if entry.warning]
     return table
 
 
-def _read_set(
-    genes: Any, known: list[str], source: str | None, threshold: float | None
-) -> pd.Series:
-    genes = Network.file_of(genes)
-    if is_network(genes):
-        network = Network.of(genes)
-        if threshold is None and "fdr" not in network.edges and _is_from_pgrn(genes, network):
-            raise InputError(
-                "The scores of pgrn are no probabilities, and this network has no error rates. "
-                "Infer it with --nulls 20, or choose a lowest score with --threshold."
+def _nearness(
+    walk: Walk, signature: Signature, permutations: int, random: np.random.Generator
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Test each drug's score in a walk from the signature, and give the order of the drugs."""
+    multiplex, own = walk.multiplex, signature.genes
+    drugs = np.arange(len(multiplex.genes), len(multiplex.nodes))
+    # A set's walk is the weighted sum of its genes', so a walk back from each drug is enough.
+    solver = RestartSolver(multiplex, walk.options, backward=True)
+    reach = np.hstack([block[0].T for block in solver.blocks(drugs, lambda scores, _: [scores])])
+    test = permutation_test(reach, own, signature.shares, multiplex.degrees, permutations, random)
+    test["fdr"] = false_discovery_rates(test["p_value"])
+    table = pd.DataFrame({name: significant(values, 5) for name, values in test.items()})
+    table.insert(0, "drug", multiplex.drugs)
+    names = np.array(multiplex.genes, dtype=object)[own]
+    table["targets"] = [", ".join(names[hit]) for hit in multiplex.targets[own].T.toarray() > 0]
+    # Not by z: that is largest for a drug so far from most genes that random sets never reach it.
+    return table, np.lexsort([test["expected"] - test["score"], test["p_value"]])
+
+
+def group_leaders(targets: sparse.csr_array) -> np.ndarray:
+    """Give each drug the first that has much the same targets, and is itself in no other's group.
+
+    `targets` is genes by drugs. A drug is compared only with a group's leader, or drugs with many
+    targets would chain all groups into one.
+    """
+    by_gene, by_drug = targets.tocsr(), targets.T.tocsr()
+    sizes, leaders = np.diff(by_drug.indptr), np.full(targets.shape[1], -1)
+    for drug in range(len(leaders)):
+        if leaders[drug] < 0:
+            shared = by_drug[drug : drug + 1] @ by_gene
+            others, counts = shared.indices, shared.data
+            alike = others[counts >= _SAME_GROUP * (sizes[drug] + sizes[others] - counts)]
+            leaders[[drug, *alike[leaders[alike] < 0]]] = drug
+    return leaders
+
+
+def _paths(walk: Walk, signature: Signature, drugs: np.ndarray, count: int) -> list[str]:
+    if not count:
+        return [""] * len(drugs)
+    ends = (len(walk.multiplex.genes) + drugs).tolist()
+    found = walk.crossings.paths(signature.genes, signature.shares, ends, count)
+    return ["; ".join(path.describe(backward=True) for path in own) for own in found]
+
+
+def by_effect(drugs: pd.DataFrame, verdict: str) -> pd.DataFrame:
+    """Give the drugs of one verdict, with the clearest effect first."""
+    own = drugs[drugs["verdict"] == verdict]
+    return own.iloc[np.lexsort([-own["effect"].abs(), own["effect_p_value"]])]
+
+
+def _say_verdicts(table: pd.DataFrame, multiplex: Multiplex, signature: Signature) -> None:
+    """Name the best drugs of each verdict, which need not be the nearest, or what is lacking."""
+    if not signature.signs.any():
+        note("The genes have no signs, so no drug has a verdict. Give their log fold changes.")
+    elif multiplex.actions is None:
+        note("No drug has a verdict. Walk again with a drug table that has a column of actions.")
+    else:
+        for verdict, verb in [(REVERSES, "reverse"), (MIMICS, "mimic")]:
+            own = by_effect(table, verdict)
+            note(
+                f"{counted(len(own), 'drug')} would {verb} the signature{':' if len(own) else '.'}"
             )
-        targets = network.targets_of(source, threshold)
-        note(f"Took {counted(len(targets), 'target')}, weighted by their scores.")
-        return targets
-    if source is not None:
-        raise InputError("--source picks targets from a network. Give its edges.tsv, or drop it.")
-    return read_signature(genes, known)
-
-
-def _is_from_pgrn(source: Any, network: Network) -> bool:
-    is_file = isinstance(source, str | os.PathLike) and Path(source).name == EDGES_FILE
-    record = finished_run(Path(source).parent) if is_file else getattr(source, "record", {})
-    return record.get("method") == "pgrn" or "stability" in network.edges
-
-
-def degrees(multiplex: Multiplex) -> np.ndarray:
-    """Count the edges that leave each gene, in all layers."""
-    genes = len(multiplex.genes)
-    return np.sum(
-        [np.bincount(layer.indices, minlength=genes) for layer in multiplex.layers.values()], axis=0
-    )
-
-
-def _permutation_test(
-    reach: np.ndarray,
-    own: np.ndarray,
-    shares: Any,
-    degree: np.ndarray,
-    permutations: int,
-    random: np.random.Generator,
-) -> dict[str, np.ndarray]:
-    """Compare the set's scores with random sets'. `reach` is genes by drugs."""
-
-    def scores(sets: np.ndarray) -> np.ndarray:
-        entries = np.tile(shares, len(sets)), sets.ravel(), np.arange(len(sets) + 1) * len(own)
-        return (sparse.csr_array(entries, (len(sets), len(reach))) @ reach).astype(float)
-
-    score, sums = scores(own[None])[0], np.zeros((3, reach.shape[1]))
-    for done in range(0, permutations, _SETS_AT_ONCE):
-        null = scores(matched_sets(degree, own, min(_SETS_AT_ONCE, permutations - done), random))
-        sums += [part.sum(axis=0) for part in (null >= score * (1 - _ROUNDING), null, null**2)]
-    # The observed set counts as a permutation, so that no p-value or variance is 0.
-    p, mean, square = (sums + np.array([np.ones(len(score)), score, score**2])) / (1 + permutations)
-    z = (score - mean) / np.sqrt(np.maximum(square - mean**2, (_ROUNDING * mean) ** 2 + 1e-24))
-    return {"score": score, "expected": mean, "z": z, "p_value": p, "fdr": false_discovery_rates(p)}
-
-
-def matched_sets(
-    degree: np.ndarray, own: np.ndarray, count: int, random: np.random.Generator
-) -> np.ndarray:
-    """Draw sets of distinct genes, each from the same band of degrees as the one it replaces."""
-    bins = int(np.clip(len(degree) // _GENES_A_BIN, 1, _MOST_BINS))
-    band = np.searchsorted(np.sort(degree), degree) * bins // len(degree)
-    sets, rows = np.empty((count, len(own)), dtype=int), np.arange(count)
-    for label in np.unique(band[own]):
-        pools = np.tile(np.flatnonzero(band == label), (count, 1))
-        for drawn, slot in enumerate(np.flatnonzero(band[own] == label)):  # a partial shuffle
-            picks = random.integers(drawn, pools.shape[1], count)
-            sets[:, slot], pools[rows, picks] = pools[rows, picks], pools[:, drawn]
-    return sets
+            for row in own.drop_duplicates("group").head(_NAMED).itertuples():
+                path = row.reason.partition("; ")[0] or row.drug
+                note(f"  {path}, effect {row.effect:+.2g}, FDR {row.effect_fdr:.2g}")

@@ -21,7 +21,7 @@ from omicnets.errors import (
 )
 from omicnets.io.files import PathLike
 from omicnets.io.gene_sets import read_gene_sets
-from omicnets.names import match_names, pair_names
+from omicnets.io.orthologues import Orthologues, OrthologueSource, read_orthologues
 from omicnets.runs.notes import keep_notes, note, warn
 
 _FEWEST_SETS = 5  # for a file's genes to be a universe
@@ -45,6 +45,7 @@ def enrich(
     background: Sequence[str],
     *,
     gmt: PathLike | Sequence[PathLike] = (),
+    orthologues: OrthologueSource = None,
     universe: Universe = "annotated",
     gprofiler: bool = False,
     organism: str = "hsapiens",
@@ -65,6 +66,8 @@ def enrich(
         The genes that could have been in a group: the network's own, `walk.multiplex.genes`.
     gmt
         Files of gene sets, which are tested offline by the hypergeometric tail.
+    orthologues
+        A table that pairs two species' genes, if the sets or groups are not of the background's.
     universe
         Which of the background count: those that the library has `annotated` at all, or `all`.
         With `all`, any group of well-studied genes seems enriched, so it suits only a file of a
@@ -104,8 +107,9 @@ def enrich(
     )
     genes = sorted(set(background))
     with keep_notes(quiet=quiet):
-        members = _members(groups, genes)
-        tables = [_against_file(members, genes, file, sizes, universe) for file in files]
+        species = read_orthologues(orthologues, genes)
+        members = _members(groups, genes, species)
+        tables = [_against_file(members, genes, file, sizes, universe, species) for file in files]
         if gprofiler:
             wait = require_number("--timeout", timeout, least=0.01, most=3_600)
             service = {"organism": organism, "url": url, "universe": universe}
@@ -119,7 +123,7 @@ def enrich(
 
 
 def _members(
-    groups: pd.Series | Mapping[str, Iterable[str]], genes: list[str]
+    groups: pd.Series | Mapping[str, Iterable[str]], genes: list[str], species: Orthologues
 ) -> dict[object, list[str]]:
     if isinstance(groups, pd.Series):  # drugs and unclustered nodes are left out
         clustered = groups[groups.index.isin(genes) & (groups != 0)]
@@ -127,7 +131,7 @@ def _members(
             raise InputError("No gene is in a cluster. Cluster again with other settings.")
         return {label: sorted(nodes.index) for label, nodes in clustered.groupby(clustered)}
     return {
-        label: sorted(set(match_names(names, genes, what="genes", origin=str(label)).values()))
+        label: sorted(set().union(*species.match(names, genes, str(label)).values()))
         for label, names in groups.items()
     }
 
@@ -138,13 +142,14 @@ def _against_file(
     file: PathLike,
     sizes: tuple[int, int],
     universe: Universe,
+    species: Orthologues,
 ) -> pd.DataFrame:
     from scipy.stats import hypergeom  # slow to import
 
     sets = read_gene_sets(file)
     named = {gene for each in sets for gene in each.genes}
-    spelling = pair_names(named, genes)
-    inside = {each: sorted({spelling[g] for g in each.genes if g in spelling}) for each in sets}
+    spelling = species.join(named, genes, str(file))
+    inside = {each: sorted({g for n in each.genes for g in spelling.get(n, ())}) for each in sets}
     tested = [each for each, own in inside.items() if sizes[0] <= len(own) <= sizes[1]]
     if not tested:
         raise InputError(
@@ -153,7 +158,7 @@ def _against_file(
         )
     # A lone set cannot be its own universe.
     is_annotated = universe == "annotated" and len(sets) > 1
-    genes = sorted({*spelling.values()}) if is_annotated else genes
+    genes = sorted(set().union(*spelling.values())) if is_annotated else genes
     note(
         f"{file}: {len(spelling):,} of its {len(named):,} genes are in the network; "
         f"testing {len(tested):,} of its {len(sets):,} sets, among {len(genes):,} genes."

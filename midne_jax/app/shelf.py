@@ -17,6 +17,8 @@ MATRICES = {
 }
 KNOWLEDGE = {
     "drugs": "Drug targets",
+    "signature": "Signature",
+    "orthologues": "Orthologues",
     "gene_sets": "Gene sets",
     "annotations": "Annotations",
     "positions": "Gene positions",

@@ -17,6 +17,7 @@ _EXAMPLE = {
     "copy_number.tsv": "amplification",
     "positions.tsv": "positions",
     "drug_targets.tsv": "drugs",
+    "signature.tsv": "signature",
     "modules.gmt": "gene_sets",
 }
 
@@ -34,7 +35,8 @@ def read_upload(role: str, path: Path) -> list[Item]:
         return [sized(role, name, _points(role, path))]
     if role == "drugs":
         return [sized(role, name, midne_jax.read_drug_targets(path))]
-    table = omicnets.read_table(path) if role == "positions" else omicnets.read_matrix(path)
+    is_matrix = role not in ("positions", "signature", "orthologues")
+    table = omicnets.read_matrix(path) if is_matrix else omicnets.read_table(path)
     return [Item(role, name, path, sized(role, name, table).size)]
 
 
@@ -142,8 +144,8 @@ def enrich(
     return [sized("enrichment", name, terms, basis=basis)]
 
 
-def rank_drugs(name: str, source: Item, genes: list[str]) -> list[Item]:
-    """Rank the drugs for a selection."""
+def rank_drugs(name: str, source: Item, genes: list[str] | Path) -> list[Item]:
+    """Rank the drugs for a selection or a signature."""
     table = midne_jax.rank_drugs(_opened(source), genes, quiet=True)
     return [sized("ranking", name, table, basis=source.id)]
 

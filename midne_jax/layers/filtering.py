@@ -37,11 +37,13 @@ def filter_edges(
         given = open_edge_list(layer, "layer", prefer="weight")
     edges, weights = given.pairs(), given.strengths()
     edges["weight"] = 1.0 if weights is None else weights
-    for name in ("p_value", "share", "score"):
+    for name in ("p_value", "fdr", "stability", "share", "score"):
         if (values := given.values(name)) is not None:
             edges[name] = values
     if (kinds := given.kinds()) is not None:
         edges["kind"] = kinds
+    if given.signs is not None:
+        edges["sign"] = given.signs
     inside = edges["weight"].between(
         -np.inf if low is None else low, np.inf if high is None else high
     )

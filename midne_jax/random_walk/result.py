@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from midne_jax.options import WalkOptions
+from midne_jax.options import MOST_PATHS, PATHS, WalkOptions
+from midne_jax.random_walk.crossings import Crossings
 from midne_jax.random_walk.multiplex import Multiplex
 from midne_jax.random_walk.solver import RestartSolver
 from omicnets.compute.stats import significant
@@ -41,6 +42,11 @@ class Walk:
         """The solver for this network, built when it is first needed."""
         return RestartSolver(self.multiplex, self.options)
 
+    @cached_property
+    def crossings(self) -> Crossings:
+        """The same walk as a sequence of edges, built when it is first needed."""
+        return Crossings(self.multiplex, self.options)
+
     @property
     def scores(self) -> pd.DataFrame:
         """Each `seed` with its best `node`s and their `score`s, best first."""
@@ -67,13 +73,13 @@ class Walk:
         )
 
     def neighbours(self, node: str, *, genes: int = 10, drugs: int = 5) -> pd.DataFrame:
-        """List a node's nearest genes and drugs, with each layer's share of a gene's score.
+        """List a node's nearest genes and drugs, with each layer's share of the way there.
 
         Returns
         -------
         pandas.DataFrame
-            The genes and then the drugs, best first: `node`, `kind`, `score`, and a `share_NAME`
-            for each layer.
+            The genes and then the drugs, best first: `node`, `kind`, `score`, and the shares
+            that `explain` gives.
 
         Examples
         --------
@@ -91,16 +97,21 @@ class Walk:
             table[table["kind"] == kind].head(require_whole_number(f"--{kind}s", count, least=0))
             for kind, count in counts.items()
         ]
-        return pd.concat(parts, ignore_index=True)
+        near = pd.concat(parts)
+        return near.join(self._shares(seed, near.index.to_numpy())[1]).reset_index(drop=True)
 
-    def explain(self, one: str, other: str) -> pd.DataFrame:
-        """Give a pair's score and rank in both directions, and each layer's share of a gene's.
+    def explain(self, one: str, other: str, *, paths: int = PATHS) -> pd.DataFrame:
+        """Give a pair's score and rank in both directions, and the edges that join the two.
+
+        Of the walks from the seed to the node, each counts from when it last leaves the one until
+        it first reaches the other. `paths` is how many of the strongest paths to name.
 
         Returns
         -------
         pandas.DataFrame
-            A row for each direction: `seed`, `node`, `kind`, `score`, `rank`, and a `share_NAME`
-            for each layer.
+            A row for each direction: `seed`, `node`, `kind`, `score`, `rank`; a `share_NAME`
+            for each layer and a `share_drugs`, which are shares of the edges that those walks
+            cross; and the `paths`, each with its share of the walks.
 
         Examples
         --------
@@ -111,7 +122,10 @@ class Walk:
           seed node  share_ppi
         0    a    b        1.0
         1    b    a        1.0
+        >>> found.explain("a", "c")["paths"][0]
+        'a -[ppi]- b -[ppi]- c (100%)'
         """
+        count = require_whole_number("--paths", paths, least=0, most=MOST_PATHS)
         ends, rows = [self.multiplex.position(name, "The walk") for name in (one, other)], []
         if ends[0] == ends[1]:
             raise InputError(f"Both names are {one}. Give two nodes.")
@@ -119,15 +133,25 @@ class Walk:
             table = self._scores_from(seed).drop(index=seed)
             table.insert(0, "seed", self.multiplex.nodes[seed])
             table.insert(4, "rank", table["score"].rank(ascending=False, method="max").astype(int))
-            rows.append(table.loc[[node]])
+            (chance,), shares = self._shares(seed, np.array([node]))
+            found = self.crossings.paths(np.array([seed]), np.ones(1), [node], count)[0]
+            texts = [f"{p.describe()} ({_percent(p.weight / chance)})" for p in found if chance]
+            rows.append(table.loc[[node]].join(shares).assign(paths="; ".join(texts)))
         return pd.concat(rows, ignore_index=True)
 
     def _scores_from(self, seed: int) -> pd.DataFrame:
-        scores, copies = self.solver.in_full(seed)
         table = {"node": self.multiplex.nodes, "kind": self.multiplex.kinds}
-        shares = pd.DataFrame(copies, columns=[f"share_{name}" for name in self.multiplex.layers])
-        shares = shares.div(shares.sum(axis=1), axis=0).astype(float).round(4)
-        return pd.DataFrame(table | {"score": significant(scores, _DIGITS)}).join(shares)
+        return pd.DataFrame(table | {"score": significant(self.solver.in_full(seed), _DIGITS)})
+
+    def _shares(self, seed: int, nodes: np.ndarray) -> tuple[np.ndarray, pd.DataFrame]:
+        """Give the chance of reaching each node, and each layer's share of the edges crossed."""
+        chances, shares = self.crossings.shares(seed, nodes)
+        names, drugs = list(self.multiplex.layers), "drugs"
+        while drugs in names:  # a layer may have that name
+            drugs += "_"
+        names += [drugs] * bool(self.multiplex.drugs)
+        table = pd.DataFrame(shares[:, : len(names)].round(4), nodes, names)
+        return chances, table.add_prefix("share_")
 
     def record_for(self, held: dict[str, Any]) -> dict[str, Any]:
         """Give the record, with the later steps of a folder that holds this same walk."""
@@ -159,6 +183,10 @@ class Walk:
     def _repr_html_(self) -> str:
         layers = pd.DataFrame(self.record["layers"]).T.rename_axis("layer").reset_index()
         return render_summary("MiDNE", self.record["summary"], layers)
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else f"{100 * share:.1g}%"
 
 
 def read_walk_record(folder: PathLike) -> dict[str, Any]:

@@ -50,7 +50,7 @@ class RestartSolver:
 
         def walk(first: int) -> tuple[np.ndarray, ...]:
             block = seeds[np.minimum(np.arange(first, first + size), count - 1)]
-            results = reduce(self._solved(block)[0], block)
+            results = reduce(self._solved(block), block)
             return tuple(np.asarray(part)[: count - first] for part in results)
 
         firsts, width = range(0, count, size), min(worker_count(), _MOST_WORKERS)
@@ -59,20 +59,19 @@ class RestartSolver:
                 results = side_by_side(walk, firsts[batch : batch + 4 * width])
             yield from results
 
-    def in_full(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """Walk from one node. Give all scores, and the mass on each copy as genes by layers."""
+    def in_full(self, seed: int) -> np.ndarray:
+        """Walk from one node, and give all its scores."""
         with jax.enable_x64(True):
-            scores, mass = jax.device_get(self._solved(np.array([seed])))
-        return scores[0], np.hstack(self.transition.by_layer(mass)).clip(min=0)
+            return np.asarray(self._solved(np.array([seed])))[0]
 
-    def _solved(self, seeds: np.ndarray) -> tuple[jax.Array, jax.Array]:
+    def _solved(self, seeds: np.ndarray) -> jax.Array:
         options, tau = self.options, np.array(self.options.tau, np.float32)
         mass = _stationary(
             self.transition, seeds.astype(np.int32), tau, self.states, options.restart
         )
         if self.backward:
-            return _backward_scores(self.transition, mass, tau), mass
-        return _scores(self.transition, mass, self.drugs, options.aggregate), mass
+            return _backward_scores(self.transition, mass, tau)
+        return _scores(self.transition, mass, self.drugs, options.aggregate)
 
 
 @partial(jax.jit, static_argnums=(3, 4))

@@ -59,6 +59,15 @@ class Transition(NamedTuple):
             sparse.block_array(blocks, format="csr"), across * among_genes, landing, preference
         )
 
+    def matrix(self) -> sparse.csr_array:
+        """Put SciPy's parts together, as the one matrix that `step` multiplies by."""
+        layers, genes = self.jump.shape
+        between = 1 - np.eye(layers) if self.preference is None else self.preference.T
+        jumps = sparse.csr_array(sparse.kron(sparse.csr_array(between), sparse.eye_array(genes)))
+        jumps = jumps @ sparse.diags_array(self.jump.ravel())
+        jumps.resize(self.along.shape)
+        return self.along + (jumps if self.landing is None else self.landing @ jumps)
+
     def on_device(self) -> "Transition":
         """Lay the parts out for `step`."""
         layers, genes = self.jump.shape

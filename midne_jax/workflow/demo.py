@@ -12,6 +12,8 @@ from omicnets.runs.folder import ResultFolder
 from omicnets.runs.identity import fingerprint
 
 MODULES, GENES_A_MODULE, PATIENTS, ARMS = 12, 40, 200, 16
+ACTIONS = {"a": "inhibitor", "b": "agonist", "c": "modulator"}  # by a drug's last letter
+DAYS, CELLS_A_DAY = 8, 100
 PROJECT = """\
 # A table for each stage, whose keys are that command's options. Paths start at this folder.
 out = ".."
@@ -75,12 +77,13 @@ def simulate_cohort(seed: int = 0) -> dict[str, pd.DataFrame]:
     segments = 1.5 * random.standard_normal((ARMS, PATIENTS))[arm]
     protein = levels((module >= 4) & (module < 10), 0.8) + purity
     drugs = [
-        (gene, f"drug{number + 1}{letter}")
+        (gene, f"drug{number + 1}{letter}", action)
         for number in range(MODULES)
-        for letter in "abc"
+        for letter, action in ACTIONS.items()
         for gene in random.choice(genes[module == number], 3, replace=False)
     ]
-    drugs += [(gene, "promiscuous") for gene in random.choice(genes, 120, replace=False)]
+    drugs += [(gene, "promiscuous", "binder") for gene in random.choice(genes, 120, replace=False)]
+    targets = pd.DataFrame(drugs, columns=["gene", "drug", "action"])
     return {
         "expression": matrix(random.poisson(np.exp(5 + (levels(module < 6, 0.8) + purity) / 2))),
         "protein": matrix(np.where(random.random(protein.shape) < 0.03, np.nan, protein)),
@@ -91,11 +94,35 @@ def simulate_cohort(seed: int = 0) -> dict[str, pd.DataFrame]:
         "positions": pd.DataFrame(
             {"gene": genes, "arm": [f"{a // 2 + 1}{'pq'[a % 2]}" for a in arm]}
         ),
-        "drug_targets": pd.DataFrame(drugs, columns=["gene", "drug"]),
+        "drug_targets": targets,
         "signature": pd.DataFrame(
             {"gene": genes[:32], "weight": random.uniform(1, 3, 32).round(2)}
         ),
+        "course": _simulate_course(targets, random),
     }
+
+
+def _simulate_course(targets: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    """Follow the cells of a control and a mutant, in three of the cohort's genes.
+
+    The mutation raises two targets of drug1a. The first is also driven by a target of drug2a.
+    """
+    of_drug = targets.groupby("drug")["gene"]
+    genes = [*of_drug.get_group("drug1a")[:2], of_drug.get_group("drug2a").iloc[0]]
+    mutation, day = np.indices((2, DAYS, CELLS_A_DAY))[:2].reshape(2, -1)
+    levels = random.normal([3, 1.2, 3], 0.1, (len(day), len(genes)))
+    rates, step = np.array([1, 0.4, 0.5]), 0.05
+    for time in np.arange(0, DAYS - 1, step):
+        settled = 0.5 + np.transpose([1.5 * mutation + levels[:, 2], 1.5 * mutation, 0 * mutation])
+        change = step * rates * (settled - levels) + random.normal(0, 0.03, levels.shape)
+        levels += change * (time < day)[:, None]
+    sheet = {
+        "cell": [f"cell{number}" for number in range(len(day))],
+        "time": day,
+        "condition": np.where(mutation, "mutant", "control"),
+        "mutation": mutation,
+    }
+    return pd.DataFrame(sheet).join(pd.DataFrame(levels.round(3), columns=genes))
 
 
 def write_demo(out: PathLike, *, seed: int = 0, force: bool = False) -> Path:

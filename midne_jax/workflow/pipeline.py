@@ -84,7 +84,9 @@ def _stages_of(plan: Project) -> tuple[list[Stage], Stage, list[Stage]]:
     for command, options in plan.steps.items():
         basis = _basis(command, plan)
         source: Path = plan.out / STEP_FILES.get(basis, WALK)
-        more = {"source": source} | ({"on": basis} if command in ("project", "cluster") else {})
+        more: dict[str, Any] = {"source": source} | _on(command, plan)
+        # Stored stages call their basis `source`, which is also an option of `drugs`.
+        more |= {"regulator": options["source"]} if "source" in options else {}
         steps.append(Stage(command, options | more, plan.out / STEP_FILES[STEPS[command]]))
     return layers, Stage("walk", plan.walk | {"layer": in_order}, plan.out / WALK), steps
 
@@ -93,9 +95,13 @@ def _step(study: Study, stage: Stage, plan: Project) -> partial[Any]:
     basis = _basis(stage.name, plan)
     if basis != "walk" and not study.has(basis):
         raise InputError(f"{plan.file}: [{stage.name}] needs the {basis}. Add that stage.")
-    options = {name: value for name, value in stage.options.items() if name != "source"}
+    options = plan.steps[stage.name] | _on(stage.name, plan)
     more = {"force": True} if stage.name == "embed" else {}
     return partial(getattr(study, stage.name), **options | more)
+
+
+def _on(command: str, plan: Project) -> dict[str, Any]:
+    return {"on": _basis(command, plan)} if command in ("project", "cluster") else {}
 
 
 def _basis(command: str, plan: Project) -> str:

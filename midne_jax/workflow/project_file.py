@@ -13,7 +13,9 @@ from midne_jax.analysis.drugs import rank_drugs
 from midne_jax.analysis.embedding import embed
 from midne_jax.analysis.enrichment import enrich
 from midne_jax.analysis.projection import project
+from midne_jax.analysis.signature import signature_file
 from midne_jax.layers.inference import layer
+from midne_jax.options import DRUG_SIDES
 from midne_jax.workflow.steps import STEPS
 from midne_jax.workflow.walk import walk
 from omicnets.errors import InputError, listing, require_seed
@@ -21,7 +23,8 @@ from omicnets.io.files import PathLike, open_text, reading
 from omicnets.names import with_near_matches
 from omicnets.network.table import Network
 
-_SET_BY_THE_RUN = {"out", "force", "quiet", "layers", "walk", "source", "groups", "background"}
+_SET_BY_THE_RUN = {"out", "force", "quiet", "layers", "walk", "groups", "background"}
+_FILES = ("obs", "positions", "drugs", "genes", "drug-side", "orthologues")
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ def _keywords(
     parameters = {
         name.strip("_").replace("_", "-"): parameter
         for name, parameter in inspect.signature(function).parameters.items()
-        if name not in _SET_BY_THE_RUN
+        if name not in _SET_BY_THE_RUN and (name != "source" or function is rank_drugs)
     }
     given = {
         key.strip("_").replace("_", "-"): value for key, value in _table(table, origin).items()
@@ -138,11 +141,11 @@ def _keywords(
                 _file(each, origin, folder)
                 for each in (value if isinstance(value, list) else [value])
             ]
-        elif key in ("obs", "positions", "drugs", "genes", "drug-side") and isinstance(value, str):
+        elif key in _FILES and isinstance(value, str):
             given[key] = (
                 value
-                if key == "drug-side" and value in ("virtual", "bare")
-                else Network.file_of(_file(value, origin, folder))
+                if key == "drug-side" and value in DRUG_SIDES
+                else signature_file(_file(value, origin, folder))
             )
     return {
         parameters[key].name if key in parameters else key: value for key, value in given.items()

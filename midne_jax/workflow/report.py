@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from midne_jax.analysis.drugs import by_effect
+from midne_jax.analysis.verdicts import MIMICS, REVERSES
 from omicnets.errors import listing
 from omicnets.report.page import Section, input_names, render_page
 from omicnets.runs.notes import Note, counted
@@ -36,6 +38,8 @@ def render_report(record: dict[str, Any], tables: Mapping[str, pd.DataFrame]) ->
         of = _subject(record["steps"]["drugs"])
         highlights[f"drugs at an FDR of {_ERROR_RATE:.0%}, for {of}"] = f"{passing:,}"
         sections.append(_drug_section(tables["drugs"], record["steps"]["drugs"]))
+        if "verdict" in tables["drugs"]:  # which earlier versions did not give
+            sections += _verdict_sections(tables["drugs"])
     table = layers.map("{:,}".format).assign(
         tau=[f"{share:.0%}" for share in record["settings"]["tau"]]
     )
@@ -45,12 +49,13 @@ def render_report(record: dict[str, Any], tables: Mapping[str, pd.DataFrame]) ->
         "are mostly just close on a chromosome, unless the layer was made with --positions."
     )
     table = table.reset_index().set_axis(["Layer", "Genes", "Edges", "Share of restarts"], axis=1)
+    later = [entry for step in record["steps"].values() for entry in step.get("notes", [])]
     return render_page(
         title="MiDNE network",
         summary=record["summary"],
         highlights=highlights,
         sections=[*sections, Section("The layers", text, table=table)],
-        notes=[Note(**entry) for entry in record["notes"]],
+        notes=[Note(**entry) for entry in [*record["notes"], *later]],
         details=_details(record),
     )
 
@@ -112,7 +117,7 @@ def _term_section(terms: pd.DataFrame, step: dict[str, Any]) -> Section:
 
 
 def _drug_section(drugs: pd.DataFrame, step: dict[str, Any]) -> Section:
-    best = drugs.head(_LISTED)
+    best = _one_of_each_group(drugs) if "group" in drugs else drugs.head(_LISTED)
     table = {
         "Drug": best["drug"],
         "Score": best["score"].map("{:.2g}".format),
@@ -121,13 +126,49 @@ def _drug_section(drugs: pd.DataFrame, step: dict[str, Any]) -> Section:
         "FDR": best["fdr"].map("{:.2g}".format),
         "Its targets in the set": best["targets"],
     }
+    text = "Drugs that are nearer to the given genes than to random genes of the same degrees. "
+    if "group" in drugs:
+        table |= {
+            "Verdict": best["verdict"].where(
+                best["verdict"].isin([REVERSES, MIMICS]), "unknown: " + best["reason"]
+            ),
+            "Strongest paths": best["paths"],
+            "Drugs like it": best["others"],
+        }
+        text += "Drugs with much the same targets and the same verdict share a row. "
+    text += "drugs.tsv has them all." + _genes_used(step)
+    return Section(f"Drugs for {_subject(step)}", text, table=pd.DataFrame(table))
+
+
+def _verdict_sections(drugs: pd.DataFrame) -> list[Section]:
     text = (
-        "Drugs that are nearer to the given genes than to random genes of the same degrees. Near "
-        "does not say whether a drug would help or harm. drugs.tsv has them all."
+        "By each drug's action on its targets, and the signed, directed edges from there: -> "
+        "activates and -| inhibits. Each path ends with what the gene does in the signature. An "
+        "effect of -1 would be an action against every gene of it, and the FDR compares that with "
+        "random genes."
     )
-    return Section(
-        f"Drugs for {_subject(step)}", text + _genes_used(step), table=pd.DataFrame(table)
-    )
+    sections = []
+    for verdict, verb in [(REVERSES, "reverse"), (MIMICS, "mimic")]:
+        if len(own := by_effect(drugs, verdict)):
+            best = _one_of_each_group(own)
+            table = {
+                "Drug": best["drug"],
+                "Effect": best["effect"].map("{:+.2g}".format),
+                "FDR": best["effect_fdr"].map("{:.2g}".format),
+                "Signed paths": best["reason"],
+                "Drugs like it": best["others"],
+            }
+            title = f"Drugs that would {verb} the signature"
+            sections.append(Section(title, text, table=pd.DataFrame(table)))
+    return sections
+
+
+def _one_of_each_group(drugs: pd.DataFrame) -> pd.DataFrame:
+    """Keep the first drug of each group and verdict, and list the `others` beside it."""
+    key = ["group", "verdict"]
+    best, members = drugs.drop_duplicates(key).head(_LISTED), drugs.groupby(key)["drug"]
+    others = [listing(members.get_group(tuple(own)).iloc[1:], _NAMED) for own in best[key].values]
+    return best.assign(others=others)
 
 
 def _details(record: dict[str, Any]) -> dict[str, str]:

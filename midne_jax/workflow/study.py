@@ -15,6 +15,7 @@ from midne_jax.analysis.drugs import rank_drugs
 from midne_jax.analysis.embedding import embed
 from midne_jax.analysis.enrichment import enrich
 from midne_jax.analysis.projection import project
+from midne_jax.analysis.signature import signature_file
 from midne_jax.options import DIMENSIONS, EPOCHS, Points
 from midne_jax.random_walk.result import Walk, read_walk_record
 from midne_jax.workflow.folder import REPORT
@@ -22,10 +23,10 @@ from midne_jax.workflow.report import SHOWN_STEPS, render_report
 from midne_jax.workflow.steps import COMMANDS, STEP_FILES, basis_of, dependants
 from omicnets.errors import InputError, listing, require_choice
 from omicnets.io.files import PathLike, reading
-from omicnets.io.name_lists import select_names
+from omicnets.io.name_lists import read_names
+from omicnets.io.orthologues import read_orthologues
 from omicnets.io.results import write_table, write_text
 from omicnets.io.roles import ColumnRoles, assigning
-from omicnets.network.table import Network
 from omicnets.runs.arrays import open_arrays, write_arrays
 from omicnets.runs.folder import ResultFolder
 from omicnets.runs.inputs import describe_inputs
@@ -33,6 +34,7 @@ from omicnets.runs.locks import locked
 from omicnets.runs.notes import keep_notes, note
 
 _TEXT = dict.fromkeys(["node", "drug", "term", "id", "library", "genes", "targets"], str)
+_TEXT |= dict.fromkeys(["reason", "group", "paths"], str)
 
 
 class Study:
@@ -131,13 +133,21 @@ class Study:
         **options: Any,
     ) -> pd.DataFrame:
         """Enrich the clusters, or else one list of `genes`, among the network's genes."""
-        background = self.walk.multiplex.genes
+        background, listed = self.walk.multiplex.genes, None
         with keep_notes(quiet=self.quiet), assigning(column):
-            listed = None if genes is None else select_names(genes, background, "genes")
+            species = self.walk.multiplex.orthologues
+            if (given := options.get("orthologues")) is not None:
+                species = read_orthologues(given, background)
+            if genes is not None:
+                names = read_names(genes, [*background, *species.partners], "genes")
+                origin = str(genes) if isinstance(genes, str | os.PathLike) else "The list of genes"
+                listed = sorted(set().union(*species.match(names, background, origin).values()))
+
+        read: dict[str, Any] = options | {"orthologues": species}
 
         def compute() -> pd.DataFrame:
             groups = self.read("clusters")["cluster"] if listed is None else {"list": listed}
-            table = enrich(groups, background, **options, quiet=self.quiet)
+            table = enrich(groups, background, **read, quiet=self.quiet)
             table.attrs |= {} if listed is None else {"genes": listed}
             return table
 
@@ -145,7 +155,7 @@ class Study:
         return self._step("enrichment", basis, options | {"genes": genes}, compute)
 
     def drugs(self, *, genes: Any, **options: Any) -> pd.DataFrame:
-        """Rank the drugs for a set of genes, as `rank_drugs` does."""
+        """Rank the drugs for a signature, as `rank_drugs` does."""
         return self._step(
             "drugs",
             "walk",
@@ -199,8 +209,12 @@ class Study:
         self, step: str, on: str, options: dict[str, Any], compute: Callable[[], pd.DataFrame]
     ) -> pd.DataFrame:
         """Compute a step `on` the result of another, and store it with what it was given."""
-        options = options | {n: Network.file_of(options[n]) for n in ["genes"] if n in options}
-        inputs = [options.get("genes"), *np.atleast_1d(options.get("gmt", []))]
+        options = options | {n: signature_file(options[n]) for n in ["genes"] if n in options}
+        inputs = [
+            options.get("genes"),
+            options.get("orthologues"),
+            *np.atleast_1d(options.get("gmt", [])),
+        ]
         touched = [step, *dependants(self.record["steps"], [step])]
         self._files([STEP_FILES[name] for name in touched], inputs).check()
         clock, basis = perf_counter(), self.record["steps"].get(on)
@@ -209,7 +223,7 @@ class Study:
             "on": on,
             "settings": {name: _plain(value) for name, value in options.items()},
             "seconds": round(perf_counter() - clock, 2),
-            **({"genes": table.attrs["genes"]} if "genes" in table.attrs else {}),
+            **{key: table.attrs[key] for key in ("genes", "notes") if table.attrs.get(key)},
         }
         with locked(self.folder):
             self._refresh()

@@ -10,7 +10,15 @@ import jax
 import numpy as np
 import pandas as pd
 
-from midne_jax.options import MAX_SCORES, TOP, Aggregate, Coupling, Preset, choose_walk_options
+from midne_jax.options import (
+    DRUG_SIDES,
+    MAX_SCORES,
+    TOP,
+    Aggregate,
+    Coupling,
+    Preset,
+    choose_walk_options,
+)
 from midne_jax.random_walk.multiplex import Multiplex, read_multiplex
 from midne_jax.random_walk.result import Walk
 from midne_jax.random_walk.solver import RestartSolver, best_others
@@ -33,6 +41,7 @@ def walk(
     *,
     drugs: TableSource | None = None,
     drug_side: TableSource | None = None,
+    orthologues: TableSource | None = None,
     directed: str | Sequence[str] = (),
     start: str | Sequence[str] = (),
     preset: Preset = "default",
@@ -59,10 +68,13 @@ def walk(
         An edge list for each name: a data frame or a path, with `source`, `target` and perhaps
         `weight`. A result of minie or pgrn, or its `edges.tsv`, will do too.
     drugs, drug_side
-        A table of `gene` and `drug`; and what else a drug is linked to: a `virtual` node of its
-        own (the default), nothing (`bare`), or the other drugs of an edge list.
+        A table of `gene`, `drug` and perhaps `action`; and what else a drug is linked to: a
+        `virtual` node of its own (the default), nothing (`bare`), or the drugs of an edge list.
+    orthologues
+        A table that pairs two species' genes. The other layers, the drugs' targets, and any later
+        signature or gene set are translated to the species of the first layer.
     directed
-        The layers that are walked only from source to target.
+        The layers that are walked only from source to target. Their signs count as regulation.
     start
         The seeds, each walked on its own. By default, every node.
     preset
@@ -122,16 +134,21 @@ def walk(
     if matrix and out is None:
         raise InputError("The full matrix goes straight to disk. Name a folder with out=.")
     side = "virtual" if drug_side is None else drug_side
-    named_side = isinstance(side, str) and side in ("virtual", "bare")
+    named_side = isinstance(side, str) and side in DRUG_SIDES
     if drugs is None and not named_side:
         raise InputError("--drug-side links drugs. Give their targets with --drugs.")
     sources = {f"layer {name}": Network.file_of(source) for name, source in layers.items()}
     sources |= {"drugs": drugs, "drug_side": None if named_side else Network.file_of(side)}
+    sources |= {"orthologues": orthologues}
 
     with keep_notes(quiet=quiet) as notes, ExitStack() as alone, ExitStack() as writing:
         with assigning(column):
             multiplex = read_multiplex(
-                layers, directed=_names(directed), drugs=drugs, drug_side=side
+                layers,
+                directed=_names(directed),
+                drugs=drugs,
+                drug_side=side,
+                orthologues=orthologues,
             )
         seeds = _seeds(multiplex, _names(start), top)
         settings = {"preset": preset, **asdict(options), "top": top}

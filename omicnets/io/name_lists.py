@@ -38,9 +38,16 @@ def select_names(
 ) -> list[str]:
     """Give the known names that a list picks. Of differential expression, the significant ones."""
     origin = str(source) if isinstance(source, str | os.PathLike) else f"The list of {role}"
-    names = _read_list(source, known, aliases, role, weighted=False).index
+    names = read_names(source, known, role, aliases)
     chosen = set(match_names(names, known, what=role, origin=origin, aliases=aliases).values())
     return [name for name in known if name in chosen]
+
+
+def read_names(
+    source: NameSource, known: Sequence[str], role: str, aliases: Mapping[str, str] | None = None
+) -> list[str]:
+    """Give the names that a list picks, as it spells them."""
+    return list(_read_list(source, known, aliases, role, weighted=False).index)
 
 
 def read_signature(
@@ -50,6 +57,7 @@ def read_signature(
 
     A table of differential expression gives its significant genes, with their log fold changes.
     Of several columns of names, the one that has the most `known` ones is read.
+    `attrs["signed"]` is True if a positive weight means up, as a mere score's does not.
     """
     if isinstance(source, Mapping) or (
         isinstance(source, pd.Series) and source.dtype.kind in "fiu"
@@ -93,9 +101,13 @@ def _read_list(
     adjusted = None if is_weighed else _adjusted_p(roles)
     if adjusted is not None:
         kept &= _significant(roles, adjusted)
-    weights = _signed_weights(roles, kept, is_tested=adjusted is not None) if weighted else 1.0
+    weights, is_signed = (
+        _signed_weights(roles, kept, is_tested=adjusted is not None) if weighted else (1.0, False)
+    )
     roles.say()
-    return pd.Series(weights, names[kept].to_numpy()).dropna()
+    signature = pd.Series(weights, names[kept].to_numpy()).dropna()
+    signature.attrs["signed"] = is_signed
+    return signature
 
 
 def _is_table(head: Head, matches: Matches) -> bool:
@@ -197,12 +209,17 @@ def _significant(roles: Roles, adjusted: np.ndarray) -> np.ndarray:
     return kept
 
 
-def _signed_weights(roles: Roles, kept: np.ndarray, *, is_tested: bool) -> np.ndarray | float:
-    """Give the weights, with the signs of a column of directions where they have none yet."""
+def _signed_weights(
+    roles: Roles, kept: np.ndarray, *, is_tested: bool
+) -> tuple[np.ndarray | float, bool]:
+    """Give the weights, signed by any column of directions, and tell whether they are changes."""
     table, direction = roles.table, _direction_column(roles)
-    weights, has_signs = _weights(roles, kept, is_tested=is_tested)
+    column = _weight_column(roles)
+    weights, has_signs = (
+        (1.0, False) if column is None else _weights(table, column, kept, is_tested)
+    )
     if direction is None or (has_signs and not roles.assigned("sign")):
-        return weights
+        return weights, has_signs or (column is not None and _is_change(table, column))
     if table.is_numeric(direction):
         signs = np.sign(np.nan_to_num(table.numbers([direction])[:, 0]))[kept]
     else:
@@ -214,7 +231,7 @@ def _signed_weights(roles: Roles, kept: np.ndarray, *, is_tested: bool) -> np.nd
         )
     if not signs.all():
         roles.remark(f"left out {counted(int((signs == 0).sum()), 'gene')} neither up nor down")
-    return np.where(signs == 0, np.nan, signs * abs(weights))
+    return np.where(signs == 0, np.nan, signs * abs(weights)), True
 
 
 def _direction_column(roles: Roles) -> int | None:
@@ -231,16 +248,26 @@ def _direction_column(roles: Roles) -> int | None:
     return None
 
 
-def _weights(roles: Roles, kept: np.ndarray, *, is_tested: bool) -> tuple[np.ndarray | float, bool]:
-    """Give the kept genes' weights, and tell whether their column has signs."""
-    table = roles.table
+def _weight_column(roles: Roles) -> int | None:
     column = roles.find("weight", "own weight", "change", "fold change", numeric=True)
     for kind in ("change", "fold change"):
         column = _of_one_comparison(roles, "weight", kind) if column is None else column
     if column is None:
         column = roles.find("weight", "score", "weight", "test statistic", numeric=True)
-    if column is None and (column := roles.guess_weight("genes")) is None:
-        return 1.0, False
+    return roles.guess_weight("genes") if column is None else column
+
+
+def _is_change(table: Table, column: int) -> bool:
+    """Tell whether numbers that are all positive mean up. Scores and F statistics do not."""
+    title = table.header[column]
+    is_plain = not table.has_header or has_role(title, "own weight")
+    return is_plain or mentions(title, "change", "fold change")
+
+
+def _weights(
+    table: Table, column: int, kept: np.ndarray, is_tested: bool
+) -> tuple[np.ndarray | float, bool]:
+    """Give the kept genes' weights, and tell whether their column has signs."""
     title, values = table.header[column], table.numbers([column])[:, 0]
     is_change = mentions(title, "change", "fold change")
     if is_change and not mentions(title, "change") and "log" not in title.casefold():

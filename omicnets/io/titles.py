@@ -117,6 +117,11 @@ _TITLES = {
     "gene": "gene gene(name|symbol)s? (hugo)?symbol target(gene|symbol)?s? geneclaimname",
     "drug": "drug drugnames? pertiname compound(name)? drugclaimprimaryname drugclaimname drugs "
     "drug(bank)?ids?",
+    "action": "(drug)?actions? actiontypes? interactiontypes? (mode|mechanism)ofaction "
+    "(interaction)?direction(ality)? sign effect type",
+    # Orthologues, where each gene has a row
+    "homology class": "dbclasskey homologene(group)?id hid ortho(logy)?group(id)?",
+    "organism": "(common)?organism(name)? species (ncbi)?tax(on(omy)?)?id",
 }
 
 # Some tools write several measures of each sample, named before or after it. The first of these
@@ -150,7 +155,7 @@ _NO_GENES = ("id", "Id", "ID", "ids", "IDs", "orf", "ORF")
 _UNSURE_ROLES = (
     *("no title", "statistic", "expression level", "summary", "proteomics"),
     *("statistic or sample", "test or sample", "average", "unit"),
-    *("not an arm", "from a pseudotime", "is edge"),
+    *("not an arm", "from a pseudotime", "is edge", "action", "homology class", "organism"),
 )
 _SURE_ROLES = [role for role in _TITLES if role not in _UNSURE_ROLES]
 

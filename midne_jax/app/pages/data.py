@@ -13,7 +13,9 @@ from midne_jax.app.visit import Visit
 from midne_jax.app.widgets import fields, hint, onward, step
 
 _FORMATS = {
-    "drugs": "A table with the columns gene and drug.",
+    "drugs": "A table with the columns gene, drug and perhaps action, such as inhibitor.",
+    "signature": "Genes with signed weights, or a table of differential expression.",
+    "orthologues": "MGI's report, an export of BioMart, or a column of genes for each species.",
     "gene_sets": "A GMT file: on each line a name, a description and the genes, between tabs.",
     "annotations": "Names of genes or drugs, and then columns to colour or shape the map by.",
     "positions": "A table with the columns gene, and arm or cytoband.",

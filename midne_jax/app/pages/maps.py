@@ -1,4 +1,4 @@
-"""Step 4: embed, project, cluster and enrich."""
+"""Step 4: embed, project, cluster, enrich and rank drugs."""
 
 import pandas as pd
 from shiny import ui
@@ -78,6 +78,12 @@ def page() -> ui.TagList:
                 ui.input_checkbox_group("enrich_sets", "Gene sets", [], inline=True, width="100%"),
                 run("enrich", "Enrich"),
             ),
+            step(
+                "Rank drugs",
+                "Find the drugs near a signature, and whether they would reverse or mimic it.",
+                fields(picker("drugs_walk", "Walk"), picker("drugs_signature", "Signature")),
+                run("rank_signature", "Rank"),
+            ),
             class_="two-columns",
         ),
         ui.output_ui("dendrogram"),
@@ -93,6 +99,8 @@ def connect(visit: Visit) -> None:
     visit.picker("project_source", "embedding", "walk")
     visit.picker("cluster_source", "embedding", "walk", "projection", following=2)
     visit.picker("enrich_clusters", "clusters")
+    visit.picker("drugs_walk", "walk")
+    visit.picker("drugs_signature", "signature")
     visit.picker("shown_table", "enrichment", "ranking", "clusters")
     visit.boxes("enrich_sets", "gene_sets")
     visit.shelf("map_shelf", "embedding", "projection", "clusters", "enrichment", "ranking")
@@ -122,6 +130,12 @@ def connect(visit: Visit) -> None:
     def _enrich() -> None:
         clusters = visit.needed("enrich_clusters", "There are no clusters yet.")
         enrich(visit, clusters.name, clusters.value["cluster"], clusters)
+
+    @visit.on("rank_signature")
+    def _rank() -> None:
+        walk = visit.needed("drugs_walk", "There is no walk yet.")
+        genes = visit.needed("drugs_signature", "There is no signature. Add one under Data.")
+        visit.start("Ranking drugs", steps.rank_drugs, f"Drugs for {genes.name}", walk, genes.value)
 
     @visit.view
     def dendrogram() -> ui.Tag | None:

@@ -1,5 +1,6 @@
 """The explorer's search: a node's neighbours, and the layers that each rests on."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -89,7 +90,7 @@ def connect(scene: Scene) -> None:
             for _, row in table().iterrows()
         ]
         return ui.TagList(
-            _legend(list(walk().multiplex.layers)),
+            _legend(_layers_in(table().columns)),
             plain_table(["Neighbour", "Score", "Each layer's share", ""], rows),
         )
 
@@ -107,14 +108,18 @@ def connect(scene: Scene) -> None:
             ]
             for _, row in pair.iterrows()
         ]
-        return plain_table(["Walk", "Score", "Rank", "Each layer's share"], rows)
+        paths = [ui.tags.li(path) for path in re.split(r"(?<=%\)); ", pair["paths"][0]) if path]
+        return ui.div(
+            plain_table(["Walk", "Score", "Rank", "Each layer's share"], rows),
+            [hint("The strongest paths:"), ui.tags.ul(*paths)] if paths else None,
+        )
 
 
 def _shares(row: pd.Series, *, words: bool = False) -> ui.Tag:
-    """Draw the layers' shares of a gene's score as one bar."""
-    shares = row[row.index.str.startswith("share_")].rename(lambda n: n.removeprefix("share_"))
+    """Draw the layers' shares of the edges crossed as one bar."""
+    shares = row[row.index.str.startswith("share_")].set_axis(_layers_in(row.index))
     if shares.isna().any():
-        return ui.span("drug" if row["kind"] == "drug" else "not reached", class_="hint")
+        return ui.span("not reached", class_="hint")
     texts = {name: f"{name} {share:.0%}" for name, share in shares.items()}
     parts = [
         ui.span(
@@ -126,6 +131,10 @@ def _shares(row: pd.Series, *, words: bool = False) -> ui.Tag:
     return ui.div(
         ui.div(*parts, class_="shares"), ", ".join(map(texts.__getitem__, largest)) * words
     )
+
+
+def _layers_in(titles: pd.Index) -> list[str]:
+    return [title.removeprefix("share_") for title in titles if title.startswith("share_")]
 
 
 def _legend(layers: list[str]) -> ui.Tag:

@@ -97,7 +97,7 @@ def connect(scene: Scene) -> None:
 
     @visit.table
     def ranked_drugs() -> pd.DataFrame:
-        return result("ranking", ["drug", "score", "fdr", "targets"])
+        return result("ranking", ["drug", "score", "fdr", "targets", "group", "paths"])
 
     visit.on("clear")(lambda: scene.select("", []))
 

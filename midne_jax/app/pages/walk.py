@@ -31,7 +31,9 @@ def page() -> ui.TagList:
             "seed. The nodes that it visits most are the seed's neighbours.",
             ui.input_checkbox_group("walk_layers", "Layers", [], inline=True, width="100%"),
             fields(
-                picker("walk_drugs", "Drug targets"), picker("walk_side", "Drugs are linked to")
+                picker("walk_drugs", "Drug targets"),
+                picker("walk_side", "Drugs are linked to"),
+                picker("walk_orthologues", "Orthologues"),
             ),
             more(
                 number("walk_restart", _SETTINGS["restart"], default.restart, 0.05),
@@ -72,6 +74,7 @@ def connect(visit: Visit) -> None:
     visit.boxes("walk_directed", "layer", tick_new=False)
     visit.picker("walk_drugs", "drugs", fixed={"": "No drugs"})
     visit.picker("walk_side", "drug_network", fixed=sides)
+    visit.picker("walk_orthologues", "orthologues", fixed={"": "One species"})
     visit.shelf("walk_shelf", "walk")
 
     @visit.on("walk")
@@ -80,6 +83,7 @@ def connect(visit: Visit) -> None:
             raise omicnets.InputError("Tick at least one layer. Make them under Layers.")
         visit.workspace.require_idle()
         drugs, side = visit.chosen("walk_drugs"), visit.chosen("walk_side")
+        orthologues = visit.chosen("walk_orthologues")
         names = ("restart", "delta", "lambda_", "tau", "jumps", "coupling", "weighted", "matrix")
         directed = set(visit.input.walk_directed())
         visit.start(
@@ -89,6 +93,7 @@ def connect(visit: Visit) -> None:
             folder=visit.workspace.new_folder(),
             drugs=drugs and drugs.value,
             drug_side=drugs and (side.value if side else visit.input.walk_side()),
+            orthologues=orthologues and orthologues.value,
             directed=[layer.name for layer in layers if layer.id in directed],
             **visit.values("walk", *names),
         )

@@ -14,7 +14,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import midne_jax
 from midne_jax.analysis import embedding
-from midne_jax.analysis.drugs import matched_sets
+from midne_jax.analysis.permutation import matched_sets
 from omicnets import InputError, Network
 
 GENES = [f"g{at}" for at in range(100)]

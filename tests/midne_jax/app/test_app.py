@@ -27,7 +27,7 @@ def files(cohort, tmp_path_factory):
     """The demo's files, in which two genes of the first module have awkward names."""
     folder, names = tmp_path_factory.mktemp("files"), {"M1G1": NASTY, "M1G2": FORMULA}
     genes = cohort["positions"]["gene"].replace(names)
-    for name in ("expression", "drug_targets", "positions"):
+    for name in ("expression", "drug_targets", "positions", "signature"):
         cohort[name].replace({"gene": names}).to_csv(folder / f"{name}.csv", index=False)
     (folder / "sets.gmt").write_text("\t".join([f"{NASTY} pathway", "", *genes[:40]]))
     (folder / "bad.csv").write_text("gene,a,b\nA,1,2\nB,3,many\n")
@@ -92,6 +92,7 @@ def test_from_upload_to_download(browser, address, files):
     expect(visitor.status).not_to_contain_text("midne-app")
     visitor.upload("expression", files / "huge.csv", "over the limit of 2 MB")
     visitor.upload("drugs", files / "drug_targets.csv", "Done: drug_targets.")
+    visitor.upload("signature", files / "signature.csv", "Done: signature.")
     visitor.upload("gene_sets", files / "sets.gmt", "Done: sets.")
     visitor.upload("annotations", files / "positions.csv", "Done: positions.")
     row = page.locator("#data_shelf tr", has_text="480 rows × 200 columns")
@@ -122,6 +123,8 @@ def test_from_upload_to_download(browser, address, files):
     visitor.run("cluster", "Done: hierarchical")
     expect(page.locator("#dendrogram img")).to_be_visible()
     visitor.run("enrich", "enriched for a term")
+    visitor.run("rank_signature", "1 drug would reverse the signature")
+    expect(page.locator("#results")).to_contain_text("reverses")
 
     page.reload()  # loses nothing
     expect(page.locator("#map .annotation", has_text=f"{NASTY} pathway")).to_be_visible()
@@ -129,7 +132,8 @@ def test_from_upload_to_download(browser, address, files):
     expect(page.locator("#about h2")).to_have_text(NASTY)
     page.fill("#other", FORMULA)
     expect(page.locator("#explanation")).to_contain_text(f"{NASTY} → {FORMULA}")
-    expect(page.locator("#explanation")).to_contain_text(f"{NASTY} 100%")
+    expect(page.locator("#explanation")).to_contain_text(f"{NASTY} 99%, drugs 1%")
+    expect(page.locator("#explanation li").first).to_contain_text(f"-[{NASTY}]- {FORMULA} (")
     page.locator("#about").get_by_text("cluster").click()
     expect(page.locator("#selected_genes")).to_contain_text(FORMULA)
     table = pd.read_csv(visitor.download(page.locator("#selected_genes_download")))

@@ -92,7 +92,7 @@ def test_repeats_signs_loops_order_and_case_change_nothing():
     pd.testing.assert_frame_equal(found, scores({"one": clean, "other": other}))
 
 
-def test_aggregates_and_shares_follow_a_direct_solution():
+def test_aggregates_follow_a_direct_solution():
     layers = {"x": edges(("a", "b"), ("b", "c")), "y": edges(("a", "c"))}
     x, y = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]]), np.array([[0, 0, 1], [0, 0, 0], [1, 0, 0]])
     supra = np.block([[x, np.eye(3)], [np.eye(3), y]])
@@ -108,9 +108,9 @@ def test_aggregates_and_shares_follow_a_direct_solution():
         np.testing.assert_allclose(found, expected / expected.sum(), atol=2e-6)
     forward, backward = midne_jax.walk(layers, quiet=True).explain("A", "c").itertuples()
     assert (forward.seed, forward.node, forward.rank, backward.seed) == ("a", "c", 1, "c")
-    assert [forward.share_x, forward.share_y] == pytest.approx(
-        mass[:, 2] / mass[:, 2].sum(), abs=1e-4
-    )
+    # From a, the copy in x leads to c only through b, and that in y leads straight there.
+    assert forward.paths.startswith("a -[y]- c (")
+    assert "; a -[x]- b -[x]- c (" in forward.paths
 
 
 def test_the_best_nodes_and_the_matrix_on_disk_agree(cohort, tmp_path):
@@ -127,12 +127,15 @@ def test_the_best_nodes_and_the_matrix_on_disk_agree(cohort, tmp_path):
     pd.testing.assert_frame_equal(midne_jax.Walk.load(tmp_path).scores, found.scores)
 
 
-def test_neighbours_show_the_layer_that_they_rest_on(cohort_walk):
+def test_neighbours_show_the_layer_that_they_rest_on(cohort, cohort_walk):
     near = cohort_walk.neighbours("M2G1", genes=5, drugs=2)
     genes = near[near["kind"] == "gene"]
     assert list(near["kind"]) == ["gene"] * 5 + ["drug"] * 2
     assert genes["node"].str.startswith("M2G").all()
-    assert (genes.filter(like="share").idxmax(axis=1) == "share_expression").all()
+    drugs = cohort["drug_targets"].query("gene == 'M2G1' and drug != 'promiscuous'")["drug"]
+    share_a_drug = cohort["drug_targets"].set_index("drug").loc[drugs, "gene"]
+    expected = np.where(genes["node"].isin(share_a_drug), "share_drugs", "share_expression")
+    assert genes.filter(like="share").idxmax(axis=1).tolist() == expected.tolist()
 
 
 def test_an_inferred_network_is_a_directed_layer_of_its_best_edges():
