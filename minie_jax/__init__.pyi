@@ -10,6 +10,8 @@ from .model.terms import Term as Term
 from .model.terms import TermInputs as TermInputs
 from .prediction.outcome import Prediction as Prediction
 from .prediction.predicting import predict as predict
+from .prediction.ranking import Screen as Screen
+from .prediction.screening import screen as screen
 from .preparation.steps import prepare as prepare
 from .run.explanation import Explanation as Explanation
 from .run.infer import infer as infer

@@ -26,7 +26,7 @@ from minie_jax.options import (
     TIMESCALE,
     Preset,
 )
-from omicnets.errors import listing
+from omicnets.errors import InputError, listing
 from omicnets.names import require_unique
 from omicnets.runs import commands
 from omicnets.runs.commands import (
@@ -319,7 +319,11 @@ def explain(
 def predict(
     folder: Folder,
     knockout: Annotated[
-        list[str] | None, typer.Option(metavar="GENE", help="Hold it at its lowest. Repeatable.")
+        list[str] | None, typer.Option(metavar="GENE", help="Switch it off. Repeatable.")
+    ] = None,
+    knockdown: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GENE=FRACTION", help="Leave this fraction of it. Repeatable."),
     ] = None,
     overexpress: Annotated[
         list[str] | None, typer.Option(metavar="GENE", help="Hold it at its highest. Repeatable.")
@@ -333,6 +337,15 @@ def predict(
             help="Hold a gene, metabolite or perturbation, or scale a metabolite: 2x. Repeatable.",
         ),
     ] = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Try every regulator, and rank those experiments.")
+    ] = False,
+    toward: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CONDITION", help="With --all: rank by what moves others to this one."
+        ),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The folder to write.  [default: in DIR/predictions]")
     ] = None,
@@ -340,23 +353,34 @@ def predict(
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
-    """Simulate the fitted dynamics under a knock-out, an overexpression or a changed level."""
+    """Simulate the fitted dynamics under a knock-out, another change, or all in turn."""
     with jax_command():
         from omicnets.runs.records import PREDICTIONS
 
         pairs = commands.parse_pairs("--set", level or [], "NAME=LEVEL", last=True)
-        require_unique([name for name, _ in pairs], what="held", origin="--set")
-        parts = [f"{g}-off" for g in knockout or []] + [f"{g}-up" for g in overexpress or []]
-        name = re.sub(r"[^\w.+-]|^\.", "_", "+".join([*parts, *map("-".join, pairs)]))[:100]
-        prediction = minie_jax.predict(
-            folder,
-            knockout=knockout or (),
-            overexpress=overexpress or (),
-            levels=dict(pairs),
-            seed=seed,
-            out=(written := out or folder / PREDICTIONS / name),
-            force=force,
-            quiet=quiet,
+        left = commands.parse_pairs("--knockdown", knockdown or [], "GENE=FRACTION", last=True)
+        for option, given in [("--set", pairs), ("--knockdown", left)]:
+            require_unique([name for name, _ in given], what="held", origin=option)
+        parts = [f"{g}-off" for g in knockout or []] + [f"{g}-down-{to}" for g, to in left]
+        parts += [f"{g}-up" for g in overexpress or []] + [*map("-".join, pairs)]
+        if is_screen := every or toward is not None:
+            if parts:
+                raise InputError("--all and --toward try every regulator. Name none beside them.")
+            parts = ["all" if toward is None else f"all-toward-{toward}"]
+        name = re.sub(r"[^\w.+-]|^\.", "_", "+".join(parts))[:100]
+        written = out or folder / PREDICTIONS / name
+        shared: dict[str, Any] = {"seed": seed, "out": written, "force": force, "quiet": quiet}
+        prediction = (
+            minie_jax.screen(folder, toward=toward, **shared)
+            if is_screen
+            else minie_jax.predict(
+                folder,
+                knockout=knockout or (),
+                knockdown=dict(left),
+                overexpress=overexpress or (),
+                levels=dict(pairs),
+                **shared,
+            )
         )
     if not quiet:
         announce(prediction, written)

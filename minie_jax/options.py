@@ -31,6 +31,7 @@ class Options:
     steps: int = 3  # the most grid intervals between two sampling times
     self_inputs: bool = False  # whether a gene may be among its own parents
     follow_metabolites: bool = True  # whether what Γ misses of a metabolite's course is added back
+    causal_mapping: bool = True  # whether Γ keeps the reactions' signs, or is a ridge regression
     cofluctuation: bool = True
     branches: bool = True
     max_parents: int = 4
@@ -46,6 +47,7 @@ PRESETS = {
         steps=4,
         self_inputs=True,
         follow_metabolites=False,
+        causal_mapping=False,
         cofluctuation=False,
         branches=False,
         max_parents=8,

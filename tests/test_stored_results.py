@@ -22,7 +22,7 @@ def table(path):
 @pytest.mark.parametrize("run", ["minie", "minie-paper", "minie-known"])
 def test_minie(stored, run, tmp_path):
     if run == "minie-known":
-        stored = max(stored, FORMATS[2])  # the first format that could hold one
+        stored = since(max(stored, FORMATS[2]), run).parent  # the first format to hold one
     result = minie_jax.load(stored / run)
     result.save(tmp_path)
     for file in (stored / run).glob("*.tsv"):
@@ -35,10 +35,18 @@ def test_minie(stored, run, tmp_path):
 
 
 def test_a_prediction_is_that_of_the_version_that_stored_the_run(stored):
-    effects = minie_jax.predict(stored / "minie", knockout="G1", quiet=True).effects
-    expected = table(stored / "prediction" / "effects.tsv")
-    columns = ["name", "condition", "baseline", "change", "low", "high"]
-    pd.testing.assert_frame_equal(effects[columns], expected[columns], atol=1e-3, check_dtype=False)
+    """Before format 4 a knock-out was the lowest measured level, and Γ was in no band."""
+    result, expected = minie_jax.load(stored / "minie"), table(stored / "prediction/effects.tsv")
+    is_older, lowest = stored < FORMATS[3], result.problem.course.values[:, 0].min()
+    asked = {"levels": {"G1": lowest}} if is_older else {"knockout": "G1"}
+    effects = minie_jax.predict(result, **asked, quiet=True).effects
+    effects, expected = (
+        t.set_index(["name", "condition"]).sort_index() for t in (effects, expected)
+    )
+    same = ["baseline"] if is_older else ["baseline", "change", "low", "high"]
+    pd.testing.assert_frame_equal(effects[same], expected[same], atol=1e-3, check_dtype=False)
+    assert expected["change"].between(effects["low"], effects["high"]).all()
+    assert (effects["change"] * expected["change"] > 0).all()
 
 
 def since(stored, method):

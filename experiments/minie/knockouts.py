@@ -25,16 +25,19 @@ SYSTEMS = ("motif", "curated", "lac")
 CLEAR_SHARE, CLEAR_ERRORS = 0.2, 5
 
 
-def true_changes(plain: minie_jax.Dataset, knocked_out: minie_jax.Dataset) -> pd.Series:
-    """Give the clear changes, by condition and gene."""
-    before, after = (
-        data.expression.groupby([data.samples["time"], data.samples["condition"]])
-        for data in (plain, knocked_out)
-    )
+def true_changes(
+    plain: minie_jax.Dataset, knocked_out: minie_jax.Dataset, *, logged: bool
+) -> pd.Series:
+    """Give the clear changes, by condition and gene, on the scale that was modelled."""
+    captures = [plain.samples["time"], plain.samples["condition"]]
+    before, after = (data.expression.groupby(captures) for data in (plain, knocked_out))
     last = plain.samples["time"].max()
     change, error = (after.mean() - before.mean()).loc[last], np.hypot(after.sem(), before.sem())
     span = before.mean().max() - before.mean().min()
     clear = (abs(change) > CLEAR_SHARE * span) & (abs(change) > CLEAR_ERRORS * error.loc[last])
+    if logged:
+        logs = np.log1p(knocked_out.expression) - np.log1p(plain.expression)
+        change = logs.groupby(captures).mean().loc[last]
     return change.stack()[clear.stack()].rename_axis(["condition", "name"]).rename("true")
 
 

@@ -1,18 +1,24 @@
 """The mapping Γ from genes to metabolites (equations 5 and 6 of the paper).
 
-Each metabolite is a ridge regression on the genes and metabolites that the reactions allow,
-m = Ā m + A g + b, with its own b in each condition. Then Γ = (I - Ā)⁻¹ A.
+Each metabolite is a regression on the enzymes and metabolites that the reactions allow,
+m = Ā m + A g + b, with its own b in each condition. Then Γ = (I - Ā)⁻¹ A. The default
+samples the weights under their known signs, and the paper fits them by ridge regression.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from minie_jax.metabolism.links import Links, damping, distinct_links, response_of, subunit_shares
 from minie_jax.metabolism.measurements import Metabolites
+from minie_jax.metabolism.regression import DRAWS, regress
 from minie_jax.model.hyperparameters import Hyperparameters
 
 _PENALTIES = np.append(np.logspace(-6, 2, 17), np.inf)
+
+_Fitted = dict[str, tuple[int, float, float]]  # by metabolite: inputs, penalty and held-out R²
 
 
 @dataclass(frozen=True)
@@ -30,62 +36,50 @@ class Mapping:
     followed: pd.DataFrame  # Γ g and the rest, by condition and time
     rest: pd.DataFrame  # by condition and time
     fit: pd.DataFrame  # for each metabolite: inputs, penalty, r2, held_out_r2
-    response: np.ndarray  # (I - Ā)⁻¹, between metabolites that are scaled to a range of 1
+    links: Links | None = None  # the posterior whose mean Γ is, unless it is a ridge regression
 
     def unmapped(
         self, conditions: np.ndarray, times: np.ndarray, unmodelled: pd.DataFrame
     ) -> np.ndarray:
         """Give the rest plus the share of genes with fixed means, as points by metabolites."""
         points = pd.MultiIndex.from_arrays([conditions, times])
-        fixed = _interpolated(unmodelled, points) @ self.gamma[unmodelled.columns].T
-        return _interpolated(self.rest, points).to_numpy() + fixed.to_numpy()
+        fixed = interpolated(unmodelled, points) @ self.gamma[unmodelled.columns].T
+        return interpolated(self.rest, points).to_numpy() + fixed.to_numpy()
 
 
 def fit_mapping(
     measured: Metabolites,
     gene_means: pd.DataFrame,
     reactions: pd.DataFrame | None,
+    hyper: Hyperparameters,
     *,
-    largest_feedback: float = Hyperparameters.largest_feedback,
+    causal: bool = True,
     follow: bool = True,
 ) -> Mapping:
     """Fit Γ to the genes' means by condition and time. With no reactions it is zero.
 
-    Unless told to `follow` the measurements, the rest is each condition's offset alone. The
-    feedback among metabolites is scaled down to a spectral radius of at most `largest_feedback`.
+    Unless told to `follow` the measurements, the rest is each condition's offset alone.
     """
-    means = measured.means
-    genes = _interpolated(gene_means, means.index)
+    means, links = measured.means, None
+    genes = interpolated(gene_means, means.index)
     covered = _covered(gene_means.index, means.index)
-    gene_span = (gene_means.max() - gene_means.min()).fillna(0).replace(0, 1)
-    # Gaps are interpolated in a metabolite as an input, and left out of its own fit.
-    inputs = pd.concat(
-        [genes / gene_span, _interpolated(means, means.index) / measured.span], axis=1
-    )
-    feeds = {} if reactions is None else reactions.groupby("target")["source"].agg(list).to_dict()
-
-    weights = pd.DataFrame(0.0, means.columns, inputs.columns)
     fit = pd.DataFrame({"inputs": 0, "penalty": np.inf, "held_out_r2": 0.0}, means.columns)
-    for name, sources in feeds.items():
-        seen = inputs[covered & means[name].notna()]
-        condition = seen.index.get_level_values(0).factorize()[0]
-        weights.loc[name, sources], penalty, held_out = ridge_by_leave_one_out(
-            seen[sources].to_numpy(), seen[name].to_numpy(), condition
-        )
-        fit.loc[name] = len(sources), penalty, held_out
-
-    direct, feedback = weights[genes.columns].to_numpy(), weights[means.columns].to_numpy()
-    feedback = feedback / max(1, abs(np.linalg.eigvals(feedback)).max() / largest_feedback)
-    response = np.linalg.inv(np.eye(len(feedback)) - feedback)
-    scaled = response @ direct
-    gamma = pd.DataFrame(scaled * measured.span[:, None], means.columns, genes.columns) / gene_span
+    gamma = pd.DataFrame(0.0, means.columns, genes.columns)
+    if reactions is not None and len(reactions):
+        if causal:
+            links, fitted = _sample_links(measured, gene_means, reactions, hyper)
+            gamma += sum(links.gammas(genes.columns)) / DRAWS
+        else:
+            ridge, fitted = _fit_ridge(measured, gene_means, reactions, hyper)
+            gamma += ridge
+        for name, row in fitted.items():
+            fit.loc[name] = row
 
     # Errors compound along a pathway; a row that does worse than a flat line is dropped.
     variation = _within_conditions(means[covered]).pow(2).sum()
     missed = _within_conditions((means - genes @ gamma.T)[covered]).pow(2).sum()
     fit["r2"] = (1 - missed / variation).where(variation > 0, 0).clip(lower=0)
     gamma.loc[fit["r2"] == 0] = 0
-    response = np.where(fit[["r2"]] > 0, response, np.eye(len(response)))
 
     residual = means - genes @ gamma.T
     course = _within_conditions(residual)
@@ -93,7 +87,82 @@ def fit_mapping(
     fit = fit.rename_axis("metabolite")[["inputs", "penalty", "r2", "held_out_r2"]]
     mapped = genes @ gamma.T + residual.groupby(level=0).transform("mean")
     noise = (1 - signal) * course
-    return Mapping(measured, gamma, mapped, means - noise, residual - noise, fit, response)
+    return Mapping(measured, gamma, mapped, means - noise, residual - noise, fit, links)
+
+
+def _regressions(
+    measured: Metabolites, sources: pd.DataFrame, feeds: pd.Series
+) -> tuple[pd.Series, Iterator[tuple[str, pd.DataFrame, pd.Series]]]:
+    """Give the range of every input, and each fed metabolite with its inputs, all scaled by it."""
+    means = measured.means
+    span = (sources.max() - sources.min()).fillna(0).replace(0, 1)
+    span = pd.concat([span, pd.Series(measured.span, means.columns)])
+    # Gaps are interpolated in a metabolite as an input, and left out of its own fit.
+    inputs = pd.concat([interpolated(own, means.index) for own in (sources, means)], axis=1) / span
+    covered = _covered(sources.index, means.index)
+    seen = {name: covered & means[name].notna() for name in feeds.index}
+    return span, ((n, inputs.loc[rows, feeds[n]], inputs.loc[rows, n]) for n, rows in seen.items())
+
+
+def _conditions(values: pd.Series) -> np.ndarray:
+    return values.index.get_level_values(0).factorize()[0]
+
+
+def _fit_ridge(
+    measured: Metabolites, gene_means: pd.DataFrame, reactions: pd.DataFrame, hyper: Hyperparameters
+) -> tuple[np.ndarray, _Fitted]:
+    span, regressions = _regressions(
+        measured, gene_means, reactions.groupby("target")["source"].unique()
+    )
+    weights, fitted = pd.DataFrame(0.0, measured.names, span.index), {}
+    for name, inputs, values in regressions:
+        weights.loc[name, inputs.columns], penalty, held_out = ridge_by_leave_one_out(
+            inputs.to_numpy(), values.to_numpy(), _conditions(values)
+        )
+        fitted[name] = inputs.shape[1], penalty, held_out
+    direct = (weights / span)[gene_means.columns].to_numpy()
+    feedback = weights[measured.names].to_numpy()
+    response = response_of(feedback * damping(feedback, hyper.largest_feedback))
+    return measured.span[:, None] * (response @ direct), fitted
+
+
+def _sample_links(
+    measured: Metabolites, gene_means: pd.DataFrame, reactions: pd.DataFrame, hyper: Hyperparameters
+) -> tuple[Links, _Fitted]:
+    table, shares = distinct_links(reactions), subunit_shares(reactions, measured.names)
+    span, regressions = _regressions(
+        measured, enzyme_levels(gene_means, shares), table.groupby("target")["enzyme"].agg(list)
+    )
+    weights, probability = np.zeros((DRAWS, len(table))), np.zeros(len(table))
+    unexplained, noise, fitted = pd.Series(1.0, measured.names), measured.noise / span**2, {}
+    for name, inputs, values in regressions:
+        own, condition = (table["target"] == name).to_numpy(), _conditions(values)
+        x, y, time = inputs.to_numpy(), values.to_numpy(), values.index.get_level_values(1)
+        time = time.to_numpy() / np.ptp(measured.means.index.get_level_values(1))
+        # Γ is part of the problem, so every seed and shard has the same.
+        random = np.random.default_rng(measured.names.index(name))
+        weights[:, own], probability[own] = regress(
+            x, y, table["sign"].to_numpy()[own], condition, time, hyper, random
+        )
+        likely = probability[own] > 0.5
+        _, penalty, held_out = ridge_by_leave_one_out(x[:, likely], y, condition)
+        fitted[name] = own.sum(), penalty, held_out
+        missed, whole = (
+            _within_conditions(part).pow(2).mean() - noise[name]
+            for part in (values - x @ weights[:, own].mean(axis=0), values)
+        )
+        unexplained[name] = np.clip(missed / whole, 0, 1) if whole > 0 else 1
+    weights *= span[table["target"]].to_numpy() / span[table["enzyme"]].to_numpy()
+    links = Links(reactions, measured.names, weights, probability, unexplained.to_numpy())
+    between = table["enzyme"].isin(measured.names).to_numpy()
+    for draw in weights:
+        draw[between] *= damping(links.matrices(draw)[1], hyper.largest_feedback)
+    return links, fitted
+
+
+def enzyme_levels(gene_means: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
+    """Average each enzyme's subunits, with their gaps filled in."""
+    return interpolated(gene_means[shares.columns], gene_means.index) @ shares.T
 
 
 def ridge_by_leave_one_out(
@@ -119,7 +188,7 @@ def ridge_by_leave_one_out(
     return (gain[best] * (y @ left)) @ right, _PENALTIES[best], 1 - errors[best] / errors[-1]
 
 
-def _within_conditions(table: pd.DataFrame) -> pd.DataFrame:
+def _within_conditions[Table: (pd.DataFrame, pd.Series)](table: Table) -> Table:
     return table - table.groupby(level=0).transform("mean")
 
 
@@ -131,7 +200,7 @@ def _covered(known: pd.Index, wanted: pd.Index) -> np.ndarray:
     return (at >= span["min"].to_numpy()) & (at <= span["max"].to_numpy())
 
 
-def _interpolated(table: pd.DataFrame, points: pd.Index) -> pd.DataFrame:
+def interpolated(table: pd.DataFrame, points: pd.Index) -> pd.DataFrame:
     """Interpolate each column in time within each condition, holding it level past the ends.
 
     Where a condition has no values, it takes the column's mean.

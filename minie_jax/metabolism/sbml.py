@@ -1,4 +1,4 @@
-"""A genome-scale metabolic model: which compounds and genes meet in each reaction."""
+"""A genome-scale metabolic model: what each reaction uses and makes, and by which enzymes."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, iterparse
 
+from minie_jax.metabolism.gene_rules import Enzymes, either, read_rule, together
 from omicnets.errors import InputError
 from omicnets.io.files import PathLike, open_bytes, reading
 
@@ -18,14 +19,16 @@ _GENE_IDS = re.compile(r"(?:hgnc\.symbol|ensembl|ncbigene|uniprot|refseq_\w+)[/:
 _COMPARTMENT = r"(?<!_)_[a-z]{1,2}\d?$|[\[(][a-z]{1,2}\d?[\])]$"
 _WITH_FORMULA = re.compile(r"(?:M_)?(.+?)_(?:(?:[A-Z][a-z]?\d*)*\d(?:[A-Z][a-z]?\d*)*|H|CO)?")
 _ESCAPES = {"_DASH_": "-", "_LPAREN_": "(", "_RPAREN_": ")", "_LSQBKT_": "[", "_RSQBKT_": "]"}
+_SIDES = ("Reactants", "Products")
 _RULE = re.compile(r"\s*GENE[ _]ASSOCIATION:(.*)", re.I | re.S)
 
 
 class Reaction(NamedTuple):
     """Compounds by their names, and genes by their ids."""
 
-    compounds: set[str]
-    genes: set[str]
+    compounds: dict[str, int]  # 1 if it is made, -1 if it is used, and 0 if it is only moved
+    enzymes: Enzymes
+    is_reversible: bool
 
 
 @dataclass
@@ -38,7 +41,7 @@ class Compound:
 
 @dataclass(frozen=True)
 class MetabolicModel:
-    """Stoichiometry and direction are left out: they do not limit what Γ may use."""
+    """Compartments are pooled, and stoichiometry is left out."""
 
     origin: str
     compounds: dict[str, Compound]  # by name
@@ -54,7 +57,8 @@ def is_sbml(source: object) -> bool:
 
 def read_sbml(path: PathLike) -> MetabolicModel:
     """Read any level, with the gene rules in the package fbc or in the reactions' notes."""
-    model, name_of, reactions = MetabolicModel(str(path), {}, {}, []), {}, []
+    model, name_of = MetabolicModel(str(path), {}, {}, []), {}
+    bounds: dict[str, str] = {}
     with reading(path), open_bytes(path) as file:
         for _, element in iterparse(file):
             kind = _local(element.tag)
@@ -64,14 +68,15 @@ def read_sbml(path: PathLike) -> MetabolicModel:
                 given = _attributes(element)
                 names = {_plain(given["id"]), given.get("label", ""), given.get("name", "")}
                 model.genes[given["id"]] = (names - {""}) | _references(element, _GENE_IDS)
+            elif kind == "parameter":
+                bounds[element.get("id", "?")] = element.get("value", "nan")
             elif kind == "reaction":
-                reactions.append(_read_reaction(element))
+                model.reactions.append(_read_reaction(element, name_of, bounds))
             else:
                 continue
             element.clear()
-    for species, genes in reactions:
-        model.reactions.append(Reaction({name_of[s] for s in species if s in name_of}, genes))
-        model.genes.update({gene: {_plain(gene)} for gene in genes if gene not in model.genes})
+    for gene in {gene for each in model.reactions for enzyme in each.enzymes for gene in enzyme}:
+        model.genes.setdefault(gene, {_plain(gene)})
     if not model.reactions:
         raise InputError(f"{path} has no reactions. Give an SBML model, such as Human-GEM.xml.")
     return model
@@ -97,17 +102,42 @@ def _plain_name(name: str, suffix: str) -> str:
     return name
 
 
-def _read_reaction(element: Element) -> tuple[set[str], set[str]]:
-    species, genes, noted = set(), set(), set()
-    for part in element.iter():
-        kind = _local(part.tag)
-        if kind == "speciesReference":
-            species.add(part.attrib["species"])
-        elif kind == "geneProductRef":
-            genes.add(_attributes(part)["geneProduct"])
-        elif rule := _RULE.match(part.text or ""):
-            noted = {w for w in re.findall(r"[^\s()]+", rule[1]) if w.lower() not in ("and", "or")}
-    return species, genes or noted
+def _read_reaction(element: Element, name_of: dict[str, str], bounds: dict[str, str]) -> Reaction:
+    def named(path: str) -> set[str]:
+        species = (part.attrib["species"] for part in element.iterfind(path))
+        return {name_of[each] for each in species if each in name_of}
+
+    used, made = (named(f"{{*}}listOf{side}/{{*}}speciesReference") for side in _SIDES)
+    forward, backward = _ways(element, bounds)
+    if backward and not forward:
+        used, made = made, used
+    sides = {name: (name in made) - (name in used) for name in named(".//{*}speciesReference")}
+    noted = (
+        read_rule(rule[1]) for part in element.iter() if (rule := _RULE.match(part.text or ""))
+    )
+    return Reaction(sides, _read_enzymes(element) or either(noted), forward and backward)
+
+
+def _ways(element: Element, bounds: dict[str, str]) -> tuple[bool, bool]:
+    """Tell whether a reaction can run as it is written, and backwards. Its bounds decide."""
+    given = _attributes(element)
+    # Older models keep them in a kinetic law, whose parameters were the last to be read.
+    lower, upper = (
+        float(
+            bounds.get(given.get(f"{end}FluxBound", ""), bounds.pop(f"{end.upper()}_BOUND", "nan"))
+        )
+        for end in ("lower", "upper")
+    )
+    if lower < upper:
+        return upper > 0, lower < 0
+    return True, given.get("reversible", "true") not in ("false", "0")
+
+
+def _read_enzymes(element: Element) -> Enzymes:
+    kind = _local(element.tag)
+    if kind == "geneProductRef":
+        return {frozenset([_attributes(element)["geneProduct"]])}
+    return (together if kind == "and" else either)(map(_read_enzymes, element))
 
 
 def _references(element: Element, pattern: re.Pattern[str]) -> set[str]:

@@ -89,7 +89,12 @@ class Hyperparameters:
     cofluctuation_tail: float = 6.0  # degrees of freedom, which bound what one score can prove
     cofluctuation_same_sign: float = 0.95  # the chance that a score has the sign of its edge
 
-    # The mapping Γ.
+    # The mapping Γ. Enzymes and metabolites have a range of 1.
+    link_size: float = 1.0  # the standard deviation of a weight that is not zero
+    expected_links: float = 3.0  # that control a metabolite, of those that its reactions allow
+    most_links: int = 6
+    link_noise_concentration: float = 1.0  # the residual's variance has an inverse gamma prior
+    link_noise_rate: float = 1e-4
     largest_feedback: float = 0.9  # the spectral radius of Ā, beyond which I - Ā magnifies noise
 
     # The paper's model: the means of its exponential priors, and the rate of its diffusion's.

@@ -13,7 +13,7 @@ import numpy as np
 from minie_jax.model.edges import EMPTY, EdgePrior
 from minie_jax.model.measurement import Measurements, NodeSums, Placement
 from minie_jax.model.model import Model
-from minie_jax.model.regulators import Regulators
+from minie_jax.model.regulators import GammaDraws, Regulators
 from omicnets.compute.buckets import bucket, padded
 
 _GENES_TO_A_BUCKET, _CELLS_TO_A_BUCKET = 4, 128  # at least
@@ -45,6 +45,10 @@ def bucketed(model: Model) -> Model:
             off_level=padded(regulators.off_level, genes),
             gamma=padded(regulators.gamma, None, genes),
             offset=regulators.offset,
+            gamma_draws=(draws := regulators.gamma_draws)
+            and GammaDraws(
+                padded(draws.deviations, None, None, genes), padded(draws.anchor, genes)
+            ),
         ),
         edge_prior=EdgePrior(
             padded(model.edge_prior.log_odds, genes, None, sources, fill=-np.inf),

@@ -1,10 +1,20 @@
 """The candidate regulators over time: lagged genes, metabolites, perturbations and activities."""
 
+from dataclasses import replace
+from typing import Any
+
 import equinox as eqx
 import jax
 import jax.numpy as jnp
 
 from minie_jax.model.grid import Grid
+
+
+class GammaDraws(eqx.Module):
+    """The uncertainty of Γ. It tells wherever the genes are not as at the metabolites' samples."""
+
+    deviations: Any  # (draw, metabolite, gene): from the mean Γ
+    anchor: Any  # (gene, node): the genes at those samples, interpolated
 
 
 class Regulators(eqx.Module):
@@ -15,6 +25,16 @@ class Regulators(eqx.Module):
     off_level: jax.Array  # (gene,): what a knocked-out gene acts as, whatever its transcripts do
     gamma: jax.Array  # (other source, gene): zero for perturbations and time
     offset: jax.Array  # (other source, node): what Γg leaves out
+    gamma_draws: GammaDraws | None = None
+
+    def drawn(self, uniform: jax.Array) -> "Regulators":
+        """Take one of the draws of Γ, by a uniform number."""
+        draws = self.gamma_draws
+        assert draws is not None
+        deviation = draws.deviations[(uniform * len(draws.deviations)).astype(int)]
+        deviation = jnp.pad(deviation, ((0, len(self.gamma) - len(deviation)), (0, 0)))
+        offset = self.offset - deviation @ draws.anchor
+        return replace(self, gamma=self.gamma + deviation, offset=offset)
 
     @property
     def is_gene(self) -> jax.Array:

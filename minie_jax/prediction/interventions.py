@@ -2,160 +2,140 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from minie_jax.prediction.response import Intervention
-from minie_jax.problem.assemble import Problem
-from minie_jax.problem.informed import ACTIVITY, ACTIVITY_UNIT
+from minie_jax.prediction.ensemble import Hold
+from minie_jax.prediction.variables import (
+    LOG_RATIO_FALL,
+    activity_of,
+    has_zero,
+    unmodelled_levels,
+)
+from minie_jax.problem.informed import ACTIVITY
+from minie_jax.run.summary import Summary
 from omicnets.errors import InputError
 from omicnets.names import match_name
-from omicnets.preprocess.blocks import group_means
-from omicnets.runs.notes import warn
+from omicnets.runs.notes import note, warn
 
 _FOLD = re.compile(r"[x×]\s*(.+)|(.+?)\s*[x×]", re.I)
-_NOISE_BELOW_ZERO = 0.2
 
 
-@dataclass(frozen=True)
-class Experiment:
-    """An intervention, with the words for it."""
+class Interventions:
+    """The ways to hold a run's genes. A regulator's activity, if it has one, goes with its gene."""
 
-    intervention: Intervention
-    described: dict[str, str]  # by the name that is held
+    def __init__(self, result: Summary, variables: pd.DataFrame) -> None:
+        """Take a result and its `describe_variables`."""
+        self._result, self._variables = result, variables
+        self._has_zero = has_zero(result.problem)
 
+    def knockout(self, gene: str) -> list[Hold]:
+        """Hold a gene at no expression, and its activity at its lowest."""
+        words = "knocked out"
+        if not self._has_zero:
+            words += f" (at least {LOG_RATIO_FALL:g} under its mean, as the scale has no zero)"
+        return self._at(gene, "off", words, "at its lowest")
 
-def describe_variables(problem: Problem) -> pd.DataFrame:
-    """Give the kind of every variable but time, its units, and its range."""
-    course, scaling = problem.course, problem.fit.scaling
-    lowest = scaling.lowest * scaling.scale + scaling.centre
-    parts: list[tuple] = [
-        (course.genes, "gene", scaling.centre, scaling.scale, lowest, course.values)
-    ]
-    if problem.mapping is not None:
-        measured = problem.mapping.measured
-        values = measured.samples.to_numpy()
-        lowest = np.nanmin(values, axis=0)
-        parts.append((measured.names, "metabolite", measured.centre, measured.span, lowest, values))
-    if not course.perturbations.empty:
-        values, names = course.perturbations.to_numpy(), list(course.perturbations)
-        centre, span = problem.time_grid.at_nodes(values).mean(axis=0), np.ptp(values, axis=0)
-        parts.append((names, "perturbation", centre, span, values.min(axis=0), values))
-    if regulators := problem.candidates.of_kind(ACTIVITY):
-        values, names = ACTIVITY_UNIT * _activities(problem)[0], list(map(_activity_of, regulators))
-        parts.append((names, ACTIVITY, 0.0, ACTIVITY_UNIT, values.min(axis=0), values))
-    return pd.concat(
-        pd.DataFrame(
-            {"kind": kind, "centre": centre, "scale": scale, "lowest": lowest}, names
-        ).assign(highest=np.nanmax(values, axis=0))
-        for names, kind, centre, scale, lowest, values in parts
-    )
+    def overexpression(self, gene: str) -> list[Hold]:
+        """Hold a gene and its activity at their highest measured levels."""
+        return self._at(gene, "highest", "overexpressed", "at its highest")
 
+    def knockdown(self, gene: str, fraction: float) -> list[Hold]:
+        """Leave a fraction of a gene's own course, and of its activity above the lowest."""
+        if fraction == 0:
+            return self.knockout(gene)
+        words, problem = f"knocked down to {fraction:g} of its level", self._result.problem
+        holds = [
+            Hold(hold.name, words, fraction, (1 - fraction) * hold.shift)
+            for hold in self.knockout(gene)
+        ]
+        if holds[0].name == gene and not self._has_zero:
+            fall = min(-np.log2(fraction), LOG_RATIO_FALL)
+            holds[0] = Hold(gene, f"{words} (by {fall:.3g}, taking the scale as log2)", 1, -fall)
+        elif holds[0].name == gene and problem.course.scale != "as-is":
+            fitted = self._result.trajectories
+            level = (fitted if gene in fitted else unmodelled_levels(problem))[gene].to_numpy()
+            left = np.log1p(fraction * np.expm1(level.clip(0)))
+            holds[0] = Hold(gene, words, 1, left - level.clip(0))
+        return holds
 
-def _activity_of(regulator: str) -> str:
-    return f"{regulator} activity"
+    def _at(self, gene: str, end: str, of_gene: str, of_activity: str) -> list[Hold]:
+        return [
+            Hold(name, words, 0, self._variables.at[name, end])
+            for name, words in [(gene, of_gene), (activity_of(gene), of_activity)]
+            if name in self._variables.index
+        ]
 
+    def read(
+        self,
+        knockout: Iterable[str],
+        knockdown: Mapping[str, float | str],
+        overexpress: Iterable[str],
+        levels: Mapping[str, float | str],
+    ) -> list[Hold]:
+        """Check the names and levels of one experiment."""
+        variables, holds = self._variables, []
+        for given in knockout:
+            holds += self.knockout(self._gene(given, "--knockout"))
+        for given, left in knockdown.items():
+            gene = self._gene(given, "--knockdown")
+            holds += self.knockdown(gene, _read_fraction(gene, left))
+        for given in overexpress:
+            holds += self.overexpression(self._gene(given, "--overexpress"))
+        for given, level in levels.items():
+            name = match_name(given.strip(), list(variables.index), what="name", origin="--set")
+            holds.append(_read_level(name, str(level).strip(), variables.loc[name]))
+        if not holds:
+            raise InputError(
+                "Say what to try, with --knockout, --knockdown, --overexpress, --set or --all."
+            )
+        distinct = {(hold.name, hold.words): hold for hold in holds}
+        names = pd.Index([name for name, _ in distinct])
+        if names.has_duplicates:
+            raise InputError(f"{names[names.duplicated()][0]} is held in two ways. Choose one.")
+        return list(distinct.values())
 
-def _activities(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    """Give the activities at the nodes, and how the genes move all the sources that are no genes.
-
-    An activity is read from its targets, but they do not cause it. It follows its regulator's
-    mRNA, as far as the two rise together.
-    """
-    regulators, gamma = problem.candidates.of_kind(ACTIVITY), problem.fit.gamma.copy()
-    rows = np.arange(len(gamma))[-1 - len(regulators) : -1]
-    genes = group_means(
-        problem.expression.filled, np.unique(problem.time_grid.node, return_inverse=True)[1]
-    )
-    levels, centred = genes @ gamma[rows].T, genes - genes.mean(axis=0)
-    gamma[rows] = 0
-    for row, level, gene in zip(
-        rows, levels.T, pd.Index(problem.course.genes).get_indexer(regulators), strict=True
-    ):
-        if gene >= 0:
-            own = centred[:, gene]
-            gamma[row, gene] = max(own @ level, 0) / max(own @ own, 1e-12)
-    return levels, gamma
-
-
-def read_experiment(
-    problem: Problem,
-    variables: pd.DataFrame,
-    knockout: Iterable[str],
-    overexpress: Iterable[str],
-    levels: Mapping[str, float | str],
-) -> Experiment:
-    """Check the names and levels, and put them in the model's units."""
-    genes, holds, knowledge = problem.course.genes, [], problem.checked.knowledge
-    known = list(dict.fromkeys([*genes, *problem.candidates.of_kind(ACTIVITY)]))
-    oriented = {*genes, *(knowledge.signed if knowledge else ())}
-    for option, names, end, words in [
-        ("--knockout", knockout, "lowest", "knocked out"),
-        ("--overexpress", overexpress, "highest", "overexpressed"),
-    ]:
-        for given in names:
-            gene = match_name(given.strip(), known, what="modelled gene", origin=option)
-            if _activity_of(gene) in variables.index and gene not in oriented:
-                warn(f"No edge of {gene} has a known sign. It is taken to activate most targets.")
-            ways = {gene: words, _activity_of(gene): f"at its {end}"}
-            holds += [
-                (name, 0.0, variables.loc[name, end], way)
-                for name, way in ways.items()
-                if name in variables.index
-            ]
-    for given, level in levels.items():
-        name = match_name(given.strip(), list(variables.index), what="name", origin="--set")
-        holds.append((name, *_read_level(name, str(level).strip(), variables.loc[name])))
-    if not holds:
-        raise InputError("Say what to try, with --knockout, --overexpress or --set.")
-    table = pd.DataFrame(holds, columns=["name", "gain", "level", "words"]).drop_duplicates()
-    if (twice := table["name"].duplicated()).any():
-        raise InputError(f"{table['name'][twice].iloc[0]} is held in two ways. Choose one.")
-    table = table.set_index("name").reindex(variables.index)
-    gain, level = table["gain"].fillna(1), table["level"].fillna(0)
-    shift = ((gain - 1) * variables["centre"] + level) / variables["scale"]
-    # Time is the last of the model's sources.
-    held = np.append(table["gain"].notna(), False)
-    spread = _spread(problem, held[len(genes) :])
-    # Amounts stop at zero, or at as far below it as noise has taken them.
-    is_amount = variables["lowest"] > -_NOISE_BELOW_ZERO * variables["scale"]
-    floor = (variables["lowest"].clip(upper=0) - variables["centre"]) / variables["scale"]
-    floor = np.append(floor.where(is_amount, -np.inf), -np.inf)
-    gain, shift, gamma = np.append(gain, 1), np.append(shift, 0), _activities(problem)[1]
-    intervention = Intervention(held, gain, shift, floor, spread, gamma)
-    return Experiment(intervention, table["words"].dropna().to_dict())
+    def _gene(self, given: str, option: str) -> str:
+        problem, kinds = self._result.problem, self._variables["kind"]
+        genes, knowledge = list(kinds.index[kinds == "gene"]), problem.checked.knowledge
+        known = list(dict.fromkeys([*genes, *problem.candidates.of_kind(ACTIVITY)]))
+        gene = match_name(given.strip(), known, what="modelled gene", origin=option)
+        oriented = {*genes, *(knowledge.signed if knowledge else ())}
+        if gene not in oriented:
+            warn(f"No edge of {gene} has a known sign. It is taken to activate most targets.")
+        if gene in problem.course.other_genes:
+            note(f"{gene} is not among the modelled genes, so it acts only as an enzyme.")
+        return gene
 
 
-def _read_level(name: str, text: str, variable: pd.Series) -> tuple[float, float, str]:
-    """Give a gain and a level, and the words for them."""
+def _read_fraction(gene: str, given: float | str) -> float:
+    fraction = float(pd.to_numeric(str(given).strip(), errors="coerce"))
+    if not 0 <= fraction <= 1:
+        raise InputError(
+            f"--knockdown: {gene} is {given!r}. Give the fraction that is left, from 0 to 1: "
+            f"a knock-down by 80% is {gene}=0.2."
+        )
+    return fraction
+
+
+def _read_level(name: str, text: str, variable: pd.Series) -> Hold:
     fold = _FOLD.fullmatch(text)
     number = float(pd.to_numeric(fold[1] or fold[2] if fold else text, errors="coerce"))
+    measured = f"measured from {variable['lowest']:.3g} to {variable['highest']:.3g}"
     if not np.isfinite(number):
         raise InputError(f"--set: {name} is {text!r}. Give a level such as 1.5, or a fold: 2x.")
     if fold and (variable["kind"] == "gene" or variable["lowest"] < 0 or number < 0):
         raise InputError(
             f"--set: a fold is for amounts of a metabolite, and not for logs. Give {name} a "
-            f"level: it was measured from {variable['lowest']:.3g} to {variable['highest']:.3g}."
+            f"level: it was {measured}."
         )
     if (
         not variable["lowest"]
         <= number * (variable["centre"] if fold else 1)
         <= variable["highest"]
     ):
-        warn(
-            f"{name} was measured from {variable['lowest']:.3g} to {variable['highest']:.3g}. "
-            "Beyond that its effects are extrapolated, so trust their direction and not their size."
-        )
-    return (number, 0.0, f"times {number:g}") if fold else (0.0, number, f"held at {number:g}")
-
-
-def _spread(problem: Problem, held: np.ndarray) -> np.ndarray:
-    """Carry a forced change of some metabolites down the pathways to the others."""
-    response, spread = np.eye(len(held)), np.zeros((len(held), len(held)))
-    if problem.mapping is not None:
-        count = len(problem.mapping.response)
-        response[:count, :count] = problem.mapping.response
-    spread[:, held] = response[:, held] @ np.linalg.pinv(response[np.ix_(held, held)])
-    return spread
+        warn(f"{name} was {measured}. Beyond that its effects are extrapolated, in wider bands.")
+    if fold:
+        return Hold(name, f"times {number:g}", gain=number)
+    return Hold(name, f"held at {number:g}", shift=number)

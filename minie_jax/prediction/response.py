@@ -1,176 +1,196 @@
-"""The change that an intervention makes to the fitted course, under each draw of the posterior.
+"""The changes that many interventions make to the fitted course, under one draw of the posterior.
 
 With x the fitted regulators and δ the change, dδ/dt = f(x + δ) - f(x) - a δ. Whatever else drives
 a gene is left as it was, so no intervention gives no change, however imperfect the fit.
+Interventions lie along the last axis of every array.
 """
 
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
-import diffrax
 import jax
 import jax.numpy as jnp
 
-from minie_jax.model.covariance import kernel_features, whitened
-from minie_jax.model.edges import EMPTY, Wiring
-from minie_jax.model.gaussian import cholesky
-from minie_jax.model.hyperparameters import Hyperparameters
-from minie_jax.model.likelihood import (
-    Inputs,
-    increments,
-    mean_regulation,
-    rate_unit,
-    scaled_parents,
-)
-from minie_jax.model.measurement import Measurements, Target, observe
-from minie_jax.model.model import Model
-from minie_jax.model.parameters import Named
-from omicnets.compute.batching import one_matrix_at_a_time
+from minie_jax.prediction.dynamics import Dynamics
+from minie_jax.prediction.extrapolation import Beyond, split_at_range
+from omicnets.compute.batching import vmap_in_blocks
 
-_SHORTEST_LAG = 0.005  # a shorter one changes nothing that shows, and makes the equations stiff
-_MOST_STEPS = 2**14
+_LEAST_HEIGHT = 0.01  # of a gene above its level when off, so that a fold is defined
 
 
-class Intervention(NamedTuple):
-    """A held variable becomes gain · level + shift. Variables are the genes, then other sources."""
+class Holds(NamedTuple):
+    """Each held variable changes by gain · level + shift. A hold that is not used has -1."""
 
-    held: Any
-    gain: Any
-    shift: Any
-    floor: Any  # under which no variable falls
-    spread: Any  # (other, other): how moving the held metabolites moves all of them
-    gamma: Any  # (other, gene): how changing the genes changes the other sources
+    variable: Any  # (hold, intervention)
+    gain: Any  # (hold, intervention)
+    shift: Any  # (node, hold, intervention)
 
 
-class Draw(NamedTuple):
-    """One state of the default sampler."""
+class Enzymes(NamedTuple):
+    """The enzymes whose level can change. Their heights above zero have a range of about 1."""
 
-    key: Any
-    trajectory: Any
-    noise: Any
-    wiring: Wiring
-    log_parameters: Named
-    shared: Named
+    subunits: Any  # (subunit, enzyme): variables, the first repeated to fill up; -1 if unchanging
+    shares: Any  # (enzyme, variable): what the variable's height adds to the enzyme's
+    fixed: Any  # (node, enzyme): what the other subunits add
 
 
-@jax.jit
+class Pathways(NamedTuple):
+    """One draw of how the metabolites follow the enzymes."""
+
+    within: Any  # (metabolite, enzyme): the slopes in the measured range
+    outside: Any  # (metabolite, enzyme): and beyond it
+    beyond: Beyond  # (enzyme, 1)
+
+
+class Setting(NamedTuple):
+    """What all draws share."""
+
+    off: Any  # (variable,)
+    floor: Any  # (variable,)
+    ceiling: Any  # (variable,)
+    knocked_out: Any  # (node, gene): in the experiment itself
+    leaders: Any  # of the variables after the metabolites: the gene that each follows
+    following: Any  # and with what slope
+    enzymes: Enzymes
+
+
+class Timetable(NamedTuple):
+    """The intervals to solve, in order."""
+
+    start: Any  # its first node
+    neighbours: Any  # (interval, 3): the one before it, itself and the next, within its series
+    length: Any
+    steps: Any
+    places: Any  # (interval, 2): where the changes at its two ends are kept; -1 for nowhere
+
+
+class Scenario(NamedTuple):
+    """All that is drawn."""
+
+    dynamics: Dynamics
+    beyond: Beyond  # (slot, gene, 1)
+    pathways: Pathways
+
+
+@partial(jax.jit, static_argnames=("kept", "block"))
 def respond(
-    model: Model, intervention: Intervention, series: jax.Array, nodes: Any, draws: Draw
-) -> tuple[jax.Array, jax.Array]:
-    """Give the levels and their changes, as chains by draws by series by steps by variables.
+    setting: Setting,
+    timetable: Timetable,
+    holds: Holds,
+    scenarios: Scenario,
+    spreads: jax.Array,
+    *,
+    kept: int,
+    block: int,
+) -> jax.Array:
+    """Give the changes, as draws by kept nodes by variables by interventions.
 
-    `series` has each series' nodes, with its last repeated; `nodes` has each chain's cells.
+    `spreads` says how each hold moves the metabolites, as draws by holds by metabolites by
+    interventions. The rates are bounded and decay is integrated exactly, so no draw runs away.
     """
 
-    def of_chain(chain: tuple[Any, Draw]) -> tuple[jax.Array, jax.Array]:
-        (node, own), data = chain, model.data
-        if model.placement is not None:
-            data = replace(data, sums=model.placement.sums_at(node))
-        return jax.lax.map(lambda draw: _of_draw(model, data, intervention, series, draw), own)
+    def of_draw(scenario: Scenario, spread: jax.Array) -> jax.Array:
+        dynamics = scenario.dynamics
+        acting, f = _acting(setting, holds, scenario, spread), _regulation(scenario)
+        genes, count = len(dynamics.decay), holds.gain.shape[1]
 
-    return jax.lax.map(of_chain, (nodes, draws))
+        def cross(carry: Any, interval: Timetable) -> tuple[Any, None]:
+            (change, delayed, found), node = carry, interval.start
+            length, is_first = interval.length / interval.steps, jnp.equal(*interval.neighbours[:2])
+            remembered = jnp.exp(-length / jnp.maximum(dynamics.lag, 1e-9))
+            growth = -jnp.expm1(-dynamics.decay * length) / dynamics.decay
+            before, own, after = dynamics.sources[interval.neighbours]
+
+            def step(number: jax.Array, state: tuple[jax.Array, ...]) -> tuple[jax.Array, ...]:
+                (change, delayed), share = state, (number + 0.5) / interval.steps
+                now = acting(change, node, share)
+                kept_share = jnp.where(is_first & (number == 0), 0, remembered)
+                delayed = now[:genes] + kept_share * (delayed - now[:genes])
+                moved = jnp.vstack([delayed, now[genes:]])[dynamics.parents]
+                sources = own + abs(share - 0.5) * (jnp.where(share < 0.5, before, after) - own)
+                # The two may round differently, which feedback would magnify.
+                rate = (f(sources + moved) - f(sources)) * reduce(jnp.logical_or, moved != 0)
+                return now[:genes] + growth * (rate - dynamics.decay * now[:genes]), delayed
+
+            change = jnp.where(is_first, 0, change)
+            ends = (
+                change,
+                (state := jax.lax.fori_loop(0, interval.steps, step, (change, delayed)))[0],
+            )
+
+            def keep(end: jax.Array, found: jax.Array) -> jax.Array:
+                change = acting(jnp.where(end == 0, *ends), node, end)
+                return found.at[interval.places[end]].set(change[:-1])
+
+            # A loop of no turns, where neither end is wanted.
+            first, last = interval.places >= 0
+            return (*state, jax.lax.fori_loop(1 - first, 1 + last, keep, found)), None
+
+        still = jnp.zeros((genes, count))
+        found = jnp.zeros((kept, len(setting.off), count))
+        return jax.lax.scan(cross, (still, still, found), timetable)[0][2]
+
+    return vmap_in_blocks(of_draw, block)(scenarios, spreads)
 
 
-def _of_draw(
-    model: Model, data: Measurements, intervention: Intervention, series: jax.Array, draw: Draw
-) -> tuple[jax.Array, jax.Array]:
-    grid, regulators, course = model.grid, model.regulators, draw.trajectory
-    genes, lag, parents = len(course), draw.shared["lag"], draw.wiring.parents
-    inputs_of = model.inputs_by_group(course, draw.shared)
-
-    def fitted(group: Any, key: jax.Array, target: Target, wiring: Wiring, named: Named) -> Any:
-        inputs = inputs_of(group)
-        return draw_weights(key, inputs, target, wiring, named), inputs.levels[wiring.parents]
-
-    weights, of_parents = jax.vmap(fitted)(
-        model.groups,
-        jax.random.split(draw.key, genes),
-        observe(data, course, draw.noise, model.hyper),
-        draw.wiring,
-        draw.log_parameters,
-    )
-    by_interval = jnp.moveaxis(of_parents, -1, 0)
-    # Each target has its own levels of its parents, so from here on a parent is known by its slot.
-    by_slot = jnp.where(parents == EMPTY, EMPTY, jnp.arange(parents.shape[1]))
-    wiring = replace(draw.wiring, parents=by_slot)
-    decay = jnp.exp(draw.log_parameters["decay"])
-    levels = jnp.vstack([regulators.activity(course), regulators.others(course)]).T
+def _regulation(scenario: Scenario) -> Callable[[jax.Array], jax.Array]:
+    """Give f, which goes on past a parent's range from its mean slope across that range."""
+    dynamics = scenario.dynamics
+    lowest, highest = dynamics.sources.min(axis=0), dynamics.sources.max(axis=0)
+    alone = jnp.eye(len(lowest))[:, None]  # the others stay at their mean
+    ends = dynamics.regulation(jnp.concatenate([alone * lowest, alone * highest], axis=-1))
+    slopes = jnp.subtract(*jnp.split(ends.T[..., None], 2)) / jnp.minimum(lowest - highest, -1e-3)
 
     def f(sources: jax.Array) -> jax.Array:
-        of_each = jax.vmap(regulation, (0, 0, 0, 0, None))
-        return of_each(sources, wiring, draw.log_parameters, weights, model.hyper)
+        within, outside = split_at_range(sources, lowest, highest, scenario.beyond)
+        return dynamics.regulation(within) + sum(slopes * outside)
 
-    def along(own: jax.Array, intervals: jax.Array) -> jax.Array:
-        times, last_interval = grid.time[own], (intervals >= 0).sum() - 1
-        held = intervention.held[:genes] | regulators.knocked_out[:, own[0]]
+    return f
 
-        def acting(change: jax.Array, level: jax.Array) -> jax.Array:
-            wanted = (intervention.gain - 1) * level + intervention.shift
-            least = jnp.minimum(jnp.minimum(intervention.floor - level, wanted), 0)
-            change = jnp.maximum(jnp.where(held, wanted[:genes], change), least[:genes])
-            mapped = intervention.gamma @ change
-            others = mapped + intervention.spread @ (wanted[genes:] - mapped)
-            return jnp.maximum(jnp.append(change, others), least)
 
-        def field(time: Any, state: jax.Array, _args: None) -> jax.Array:
-            (change, delayed), step = state, jnp.interp(time, times, jnp.arange(len(own)))
-            now = acting(change, _between(levels, own, step))
-            sources = _between(by_interval, intervals, jnp.clip(step - 0.5, 0, last_interval))
-            moved = sources + jnp.append(delayed, now[genes:])[regulators.rows[parents]]
-            catching_up = (now[:genes] - delayed) / jnp.maximum(lag, _SHORTEST_LAG)
-            return jnp.stack([f(moved) - f(sources) - decay * change, catching_up])
+def _acting(
+    setting: Setting, holds: Holds, scenario: Scenario, spread: jax.Array
+) -> Callable[..., jax.Array]:
+    """Give the function from the genes' changes to those of all variables, and a last row of 0."""
+    levels, pathways, enzymes = scenario.dynamics.levels, scenario.pathways, setting.enzymes
+    heights = jnp.maximum(levels - setting.off, _LEAST_HEIGHT)
+    capacities = heights @ enzymes.shares.T + enzymes.fixed
+    measured = capacities.min(axis=0)[:, None], capacities.max(axis=0)[:, None]
+    genes, metabolites = setting.knocked_out.shape[1], len(pathways.within)
+    rows = jnp.arange(len(setting.off) + 1)[:, None]
 
-        start = acting(jnp.zeros(genes), levels[own[0]])[:genes]
-        solution = diffrax.diffeqsolve(
-            diffrax.ODETerm(field),  # type: ignore[arg-type]
-            diffrax.Bosh3(),
-            t0=times[0],
-            t1=times[-1],
-            dt0=_SHORTEST_LAG,
-            y0=jnp.stack([start, start]),
-            saveat=diffrax.SaveAt(ts=times),
-            stepsize_controller=diffrax.PIDController(rtol=1e-3, atol=1e-5),
-            adjoint=diffrax.ForwardMode(),
-            max_steps=_MOST_STEPS,
-            throw=False,  # what it does not reach is not finite, which widens the bands
+    def acting(change: jax.Array, node: jax.Array, share: jax.Array) -> jax.Array:
+        def now(at_nodes: jax.Array) -> jax.Array:
+            return at_nodes[node] + share * (at_nodes[node + 1] - at_nodes[node])
+
+        level = now(levels)
+        wanted = holds.gain * level[holds.variable] + now(holds.shift)
+        least = jnp.append(jnp.minimum(setting.floor - level, 0), 0)[:, None]
+        most = jnp.append(setting.ceiling - level, 0)[:, None]
+
+        def holding(changes: jax.Array) -> jax.Array:
+            changes = jnp.clip(changes, least[: len(changes)], most[: len(changes)])
+            for variable, value in zip(holds.variable, wanted, strict=True):
+                changes = jnp.where(rows[: len(changes)] == variable, value, changes)
+            return changes
+
+        change = holding(jnp.where(setting.knocked_out[node, :, None], 0, change))
+        following = setting.following[:, None] * change[setting.leaders]
+        room = jnp.zeros((metabolites, change.shape[1]))
+        changes = holding(jnp.vstack([change, room, following, 0 * change[:1]]))
+        if not metabolites:
+            return changes
+        # An enzyme has as much as its scarcest subunit allows.
+        folds = changes / jnp.append(now(heights), 1)[:, None]
+        capacity = now(capacities)[:, None]
+        moved = capacity * folds[enzymes.subunits].min(axis=0)
+        within, outside = split_at_range(
+            moved, measured[0] - capacity, measured[1] - capacity, pathways.beyond
         )
-        changes = jax.vmap(acting)(solution.ys[:, 0], levels[own])
-        return jnp.where(jnp.isfinite(solution.ys).all(axis=(1, 2))[:, None], changes, jnp.nan)
+        mapped = pathways.within @ within + pathways.outside @ outside
+        unforced = jnp.take_along_axis(mapped, holds.variable - genes, axis=0, mode="clip")
+        mapped += (spread * (wanted - unforced)[:, None]).sum(axis=0)
+        return holding(changes.at[genes : genes + metabolites].set(mapped))
 
-    return levels[series], jax.vmap(along)(series, grid.series_intervals.T)
-
-
-def draw_weights(
-    key: jax.Array,
-    inputs: Inputs,
-    target: Target,
-    wiring: Wiring,
-    log_parameters: Named,
-) -> jax.Array:
-    """Draw one target's f, given its data, as the weights of the kernel's leading features."""
-    u = increments(inputs, target, wiring, log_parameters)
-    basis = u.regulation[:, None] * jnp.stack(kernel_features(list(u.parents)), axis=1)
-    solved = whitened(inputs.grid, u, basis)
-    residual, seen = solved.columns
-    signed = solved.signature * seen.T
-    root = one_matrix_at_a_time(cholesky)((1 + 1e-9) * jnp.eye(len(signed)) - signed @ seen)
-    return signed @ residual[:, 0] + root @ jax.random.normal(key, (len(root),))
-
-
-def regulation(
-    sources: jax.Array,
-    wiring: Wiring,
-    log_parameters: Named,
-    weights: jax.Array,
-    hyper: Hyperparameters,
-) -> jax.Array:
-    """Give one target's f at these levels of the sources that its wiring points to."""
-    parameters, x = log_parameters.exp(), scaled_parents(sources[:, None], wiring, log_parameters)
-    shape = mean_regulation(x, wiring, hyper) + weights @ jnp.stack(kernel_features(list(x)))
-    return rate_unit(parameters["decay"], hyper) * jnp.sqrt(parameters["amplitude"]) * shape[0]
-
-
-def _between(rows: jax.Array, order: jax.Array, step: jax.Array) -> jax.Array:
-    """Interpolate the rows that `order` lists, at a fractional position in it."""
-    below, above = (order[end(step).astype(int)] for end in (jnp.floor, jnp.ceil))
-    return rows[below] + step % 1 * (rows[above] - rows[below])
+    return acting

@@ -76,7 +76,14 @@ class Problem:
         fit, genes = self.fit, pd.Index(self.course.genes)
         is_source = np.append(genes.isin(self.candidates.of_kind("gene")), np.ones(len(fit.gamma)))
         off = self.checked.knockouts.loc[self.time_grid.nodes["condition"]].to_numpy().T
-        return Regulators(np.flatnonzero(is_source), off, fit.scaling.lowest, fit.gamma, fit.offset)
+        return Regulators(
+            np.flatnonzero(is_source),
+            off,
+            fit.scaling.lowest,
+            fit.gamma,
+            fit.offset,
+            fit.gamma_draws,
+        )
 
     @cached_property
     def model(self) -> Model:

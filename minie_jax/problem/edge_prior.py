@@ -1,4 +1,4 @@
-"""What the user knows beforehand: regulators, prior edges and knock-outs."""
+"""What the user knows beforehand: regulators and prior edges."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -13,12 +13,10 @@ from omicnets.errors import InputError, listing
 from omicnets.io.edges import EdgeList
 from omicnets.io.titles import has_role
 from omicnets.knowledge.factors import source_weights, transcription_factors
-from omicnets.names import match_name, match_names
+from omicnets.names import match_names
 from omicnets.network.table import Network, NetworkSource, nodes_of
 from omicnets.runs.notes import counted, note
 from omicnets.timecourse.course import TimeCourse
-
-Knockouts = Mapping[str, str | Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -210,21 +208,3 @@ def _prior_edges(given: EdgeList, names: list[str], course: TimeCourse) -> pd.Da
             f"{listing(twice['source'] + ' -> ' + twice['target'])}. Keep one."
         )
     return edges
-
-
-def read_knockouts(course: TimeCourse, knockouts: Knockouts) -> pd.DataFrame:
-    """Give a conditions-by-genes table that is true where a gene is knocked out."""
-    table = pd.DataFrame(False, index=course.conditions, columns=course.genes)
-    for name, genes in knockouts.items():
-        condition = match_name(str(name), course.conditions, what="condition", origin="--knockout")
-        for gene in [genes] if isinstance(genes, str) else genes:
-            known = match_name(
-                gene,
-                course.genes + course.set_aside,
-                what="gene",
-                origin="--knockout",
-                aliases=course.aliases,
-            )
-            if known in table:
-                table.loc[condition, known] = True
-    return table

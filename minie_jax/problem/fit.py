@@ -1,17 +1,20 @@
 """What is estimated once, before any sampling: the genes' scales, their dropouts, and Γ."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from minie_jax.metabolism.mapping import Mapping, fit_mapping
-from minie_jax.problem.expression import Expression, Scaling, fit_scaling, scaled_expression
+from minie_jax.metabolism.mapping import Mapping, fit_mapping, interpolated
+from minie_jax.model.regulators import GammaDraws
+from minie_jax.problem.expression import Scaling, fit_scaling, scaled_expression
 from minie_jax.problem.informed import ACTIVITY, ACTIVITY_UNIT
 from minie_jax.problem.inputs import CheckedInputs
 from omicnets.errors import InputError
 from omicnets.preprocess.blocks import group_means
 
+_DRAWS_OF_GAMMA = 20  # that the chains choose among
 _MOST_VARIANCE_AT_ONE_TIME = 0.1  # of a perturbation: replicates may differ a little
 
 
@@ -24,6 +27,7 @@ class Fit:
     # In the model's units, the sources that are no genes are gamma @ genes + offset.
     gamma: np.ndarray
     offset: np.ndarray
+    gamma_draws: GammaDraws | None = None
 
 
 def fit_inputs(checked: CheckedInputs) -> Fit:
@@ -31,34 +35,50 @@ def fit_inputs(checked: CheckedInputs) -> Fit:
     course, time_grid, metabolites = checked.course, checked.time_grid, checked.metabolites
     scaling = fit_scaling(course, time_grid, checked.hyper)
     gamma, offset = np.zeros((0, len(course.genes))), np.zeros((0, len(time_grid.nodes)))
-    mapping = None
+    mapping = draws = None
     if metabolites is not None:
         assert course.time is not None
-        enzymes = _mean_activity(
-            checked, course.time, scaled_expression(course, time_grid, scaling)
-        )
-        means = enzymes * scaling.scale + scaling.centre
-        others = course.other_genes.reindex(means.index)
+        means = gene_means(checked, scaling)
+        others = means.drop(columns=course.genes)
         mapping = fit_mapping(
             metabolites,
-            pd.concat([means, others], axis=1),
+            means,
             checked.reactions,
-            largest_feedback=checked.hyper.largest_feedback,
+            checked.hyper,
+            causal=checked.options.causal_mapping,
             follow=checked.options.follow_metabolites or checked.reactions is None,  # or be flat
         )
         clock = time_grid.at_nodes(course.time[:, None])[:, 0]
-        rest = mapping.unmapped(time_grid.nodes["condition"].to_numpy(), clock, others)
+        conditions = time_grid.nodes["condition"].to_numpy()
+        rest = mapping.unmapped(conditions, clock, others)
         modelled = mapping.gamma[course.genes].to_numpy()
         gamma = modelled * scaling.scale / metabolites.span[:, None]
         rest += modelled @ scaling.centre - metabolites.centre
         offset = (rest / metabolites.span).T
+        points = pd.MultiIndex.from_arrays([conditions, clock])
+        draws = _gamma_draws(mapping, means[course.genes], points, scaling)
     time = time_grid.model_time
     given, activities = _perturbations(checked), _activities(checked, scaling)
     gamma = np.vstack(
         [np.pad(gamma, ((0, len(given)), (0, 0))), activities, np.zeros(len(gamma.T))]
     )
     at_rest = np.zeros((len(activities), len(time)))
-    return Fit(scaling, mapping, gamma, np.vstack([offset, given, at_rest, time - time.mean()]))
+    offset = np.vstack([offset, given, at_rest, time - time.mean()])
+    return Fit(scaling, mapping, gamma, offset, draws)
+
+
+def _gamma_draws(
+    mapping: Mapping, means: pd.DataFrame, nodes: pd.Index, scaling: Scaling
+) -> GammaDraws | None:
+    """Give the chains some draws of Γ, which all agree with the metabolites as measured."""
+    if mapping.links is None:
+        return None
+    drawn = np.array(list(islice(mapping.links.gammas(means.columns), _DRAWS_OF_GAMMA)))
+    is_kept = mapping.fit[["r2"]].to_numpy() > 0
+    units = is_kept * scaling.scale / mapping.measured.span[:, None]
+    deviations = ((drawn - drawn.mean(axis=0)) * units).astype(np.float32)
+    anchor = interpolated(interpolated(means, mapping.rest.index), nodes).to_numpy()
+    return GammaDraws(deviations, ((anchor - scaling.centre) / scaling.scale).T)
 
 
 def _activities(checked: CheckedInputs, scaling: Scaling) -> np.ndarray:
@@ -70,16 +90,18 @@ def _activities(checked: CheckedInputs, scaling: Scaling) -> np.ndarray:
     return checked.knowledge.activities.weights(names).T * (scaling.scale / spread / ACTIVITY_UNIT)
 
 
-def _mean_activity(
-    checked: CheckedInputs, time: np.ndarray, expression: Expression
-) -> pd.DataFrame:
-    """Average the genes by condition and time, as enzymes: one that is knocked out is off."""
+def gene_means(checked: CheckedInputs, scaling: Scaling) -> pd.DataFrame:
+    """Average all genes by condition and time, as enzymes: one that is knocked out is off."""
     course, sample = checked.course, checked.time_grid.sample
-    keys = [course.condition[sample], time[sample]]
+    assert course.time is not None
+    expression = scaled_expression(course, checked.time_grid, scaling)
+    keys = [course.condition[sample], course.time[sample]]
     group, index = pd.MultiIndex.from_arrays(keys).factorize(sort=True)
     means = group_means(expression.values, group, expression.weights)
     off = checked.knockouts.loc[index.get_level_values(0)].to_numpy()
-    return pd.DataFrame(np.where(off, expression.scaling.lowest, means), index, course.genes)
+    means = np.where(off, scaling.lowest, means) * scaling.scale + scaling.centre
+    modelled = pd.DataFrame(means, index, course.genes)
+    return pd.concat([modelled, course.other_genes.reindex(index)], axis=1)
 
 
 def _perturbations(checked: CheckedInputs) -> np.ndarray:

@@ -22,7 +22,7 @@ class CheckedInputs:
     time_grid: TimeGrid
     candidates: Candidates
     metabolites: Metabolites | None
-    reactions: pd.DataFrame | None  # source, target
+    reactions: pd.DataFrame | None  # source, target, sign, enzyme
     matches: pd.DataFrame | None  # of the metabolites with an SBML model's
     knockouts: pd.DataFrame  # conditions by genes
     options: Options

@@ -17,7 +17,7 @@ from omicnets.errors import InputError
 from omicnets.io.files import PathLike
 from omicnets.knowledge.activities import ACTIVITIES_FILE
 from omicnets.knowledge.ligands import LIGANDS_FILE
-from omicnets.network.table import EDGES_FILE
+from omicnets.network.table import EDGES_FILE, MAPPING_FILE
 from omicnets.runs.folder import ResultFolder
 from omicnets.runs.records import holder
 
@@ -34,7 +34,7 @@ class RunFolder(ResultFolder):
         names = [
             *_ALWAYS,
             *["pseudotime.tsv"] * checked.time_grid.places_cells,
-            *["mapping.tsv", "metabolite_fit.tsv"] * (checked.metabolites is not None),
+            *[MAPPING_FILE, "metabolite_fit.tsv"] * (checked.metabolites is not None),
             *["metabolite_matches.tsv"] * (checked.matches is not None),
             *[ACTIVITIES_FILE] * (checked.knowledge is not None),
             *[LIGANDS_FILE] * (None not in (checked.knowledge, checked.metabolites)),

@@ -11,11 +11,12 @@ from minie_jax.metabolism.measurements import read_metabolites
 from minie_jax.metabolism.reactions import read_reactions, require_metabolites
 from minie_jax.model.hyperparameters import Hyperparameters
 from minie_jax.options import MAX_GENES, OVERRIDES, Options, choose_options
-from minie_jax.problem.edge_prior import choose_candidates, likely_regulators, read_knockouts
+from minie_jax.problem.edge_prior import choose_candidates, likely_regulators
 from minie_jax.problem.extensions import Extensions
 from minie_jax.problem.hyperparameters import checked_prior
 from minie_jax.problem.informed import inform
 from minie_jax.problem.inputs import CheckedInputs
+from minie_jax.problem.knockouts import read_knockouts
 from minie_jax.problem.time_grid import lay_out
 from minie_jax.run.request import Request
 from minie_jax.run.versioning import MODEL_VERSION

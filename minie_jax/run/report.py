@@ -48,6 +48,7 @@ def render_report(result: Summary) -> str:
         _network_section(result, drawn, len(likely), threshold),
         *_trust_sections(result),
         _evidence_section(result),
+        *_metabolism_sections(result),
         *_ligand_sections(result),
         *_group_sections(result),
         Section(
@@ -128,6 +129,28 @@ def _evidence_section(result: Summary) -> Section:
         plots.plot_evidence(explanations[:_EDGES_PLOTTED]),
         table[[*table.columns.drop("Rivals"), "Rivals"]],
     )
+
+
+def _metabolism_sections(result: Summary) -> list[Section]:
+    if "probability" not in result.mapping_edges:
+        return []
+    links = result.mapping_edges.query("probability > 0")
+    best = links.head(_EDGES_LISTED)
+    table = {
+        "Source": best["source"],
+        "Effect": best["sign"].map({1: "raises", -1: "lowers", 0: "unknown"}),
+        "Metabolite": best["target"],
+        "Probability": best["probability"].map("{:.2f}".format),
+        "Direction": best["known_sign"].abs().map({1: "from the reactions", 0: "from the data"}),
+    }
+    text = (
+        "The network with its edges into metabolites. The reactions say which are possible, and "
+        "the probability says whether the source controls the metabolite in these data. A "
+        "direction from the data may be a metabolite's feedback on its enzyme. The table has "
+        f"{len(best):,} of the {counted(len(links), 'link')} in mapping.tsv."
+    )
+    figure = plot_network(result.whole_network.threshold(_LIKELY).top(_MOST_DRAWN))
+    return [Section("Genes and metabolites together", text, figure, pd.DataFrame(table))]
 
 
 def _ligand_sections(result: Summary) -> list[Section]:

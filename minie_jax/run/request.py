@@ -9,7 +9,7 @@ from minie_jax.model.edges import Move
 from minie_jax.model.hyperparameters import Hyperparameters
 from minie_jax.model.terms import Term
 from minie_jax.options import CHAINS, Preset
-from minie_jax.problem.edge_prior import Knockouts
+from minie_jax.problem.knockouts import Knockouts
 from minie_jax.samplers.collapsed.own_evidence import Weigh
 from omicnets.io.files import PathLike
 from omicnets.io.matrices import MatrixSource

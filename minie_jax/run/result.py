@@ -15,7 +15,7 @@ from omicnets.io.files import PathLike
 from omicnets.io.results import write_table, write_text
 from omicnets.knowledge.activities import ACTIVITIES_FILE
 from omicnets.knowledge.ligands import LIGANDS_FILE
-from omicnets.network.table import EDGES_FILE
+from omicnets.network.table import EDGES_FILE, MAPPING_FILE
 from omicnets.runs.notes import Note
 from omicnets.runs.records import read_record
 
@@ -44,9 +44,7 @@ class Result(Summary):
         if self.pseudotime is not None:
             tables["pseudotime.tsv"] = self.pseudotime
         if (mapping := self.problem.mapping) is not None:
-            gamma = mapping.gamma.rename_axis(index="target", columns="source").T
-            links = gamma.melt(value_name="weight", ignore_index=False).reset_index()
-            tables["mapping.tsv"] = links[links["weight"] != 0]
+            tables[MAPPING_FILE] = self.mapping_edges
             tables["metabolite_fit.tsv"] = mapping.fit.reset_index()
         if (matches := self.run.checked.matches) is not None:
             tables["metabolite_matches.tsv"] = matches

@@ -14,8 +14,10 @@ import pandas as pd
 from minie_jax.chains.checkpoint import Checkpoint
 from minie_jax.chains.posterior import Posterior
 from minie_jax.chains.schedule import Schedule
+from minie_jax.metabolism.links import Links
 from minie_jax.metabolism.mapping import Mapping
 from minie_jax.metabolism.measurements import Metabolites
+from minie_jax.model.regulators import GammaDraws
 from minie_jax.options import Options
 from minie_jax.problem import hyperparameters
 from minie_jax.problem.assemble import Problem, assemble
@@ -35,7 +37,7 @@ from omicnets.runs.notes import Note
 from omicnets.timecourse.course import TimeCourse
 
 CHECKPOINT, STUDY = "checkpoint.npz", "study.npz"
-_FORMAT = 3
+_FORMAT = 4
 _ENTRIES = {
     "run": "identity model choices inputs",
     "schedule": "seed chains warmup samples sampler shard shards budget",
@@ -46,7 +48,9 @@ _ENTRIES = {
     "knowledge": "sources judged is_known signs signed base parts activities through_activity "
     "profiles groups check",
     "scaling": "centre scale lowest zero_weights",
-    "mapping": "gamma mapped followed rest fit response",
+    "mapping": "gamma mapped followed rest fit",
+    "links": "weights probability unexplained",
+    "gamma_draws": "deviations anchor",
     "chains": "sampler step by_rule parameters states",
     "sums": "node_time samples waiting failures batch inclusion moment squares sign accepted "
     "cell_time kept",
@@ -81,7 +85,13 @@ def write_study(path: Path, run: Run, fit: Fit | None = None) -> None:
     if fit is not None:
         record |= _part("scaling", fit.scaling)
         record["other_sources"] = {"gamma": fit.gamma, "offset": fit.offset}
-        record |= {} if fit.mapping is None else _part("mapping", fit.mapping)
+        optional = {
+            "mapping": fit.mapping,
+            "links": fit.mapping and fit.mapping.links,
+            "gamma_draws": fit.gamma_draws,
+        }
+        for name, holder in optional.items():
+            record |= {} if holder is None else _part(name, holder)
     write_archive(path, record)
 
 
@@ -95,10 +105,10 @@ def read_study(path: Path) -> tuple[Run, Problem]:
         time_grid=TimeGrid(**stored["time_grid"], nodes=pd.DataFrame(stored["nodes"])),
         candidates=Candidates(**{"stated": np.zeros_like(listed)} | stored["candidates"]),
         metabolites=metabolites,
-        reactions=stored["reactions"],
+        reactions=_reactions(stored["reactions"]),
         matches=stored["matches"],
         knockouts=stored["knockouts"],
-        options=Options(**stored["options"]),
+        options=Options(**{"causal_mapping": False} | stored["options"]),
         hyper=hyperparameters.from_record(stored["hyperparameters"]),
         knowledge=_knowledge(stored["knowledge"]) if "knowledge" in stored else None,
     )
@@ -106,13 +116,24 @@ def read_study(path: Path) -> tuple[Run, Problem]:
     run = Run(checked, Schedule(**stored["schedule"]), notes=notes, **stored["run"])
     if "scaling" not in stored:
         return run, assemble(checked)
-    mapping = None
+    mapping = links = None
     if metabolites is not None:
-        fit = stored["mapping"]["fit"].astype({"inputs": int})
-        mapping = Mapping(metabolites, **stored["mapping"] | {"fit": fit})
-    return run, Problem(
-        checked, Fit(Scaling(**stored["scaling"]), mapping, **stored["other_sources"])
-    )
+        if "links" in stored:
+            links = Links(checked.reactions, metabolites.names, **stored["links"])
+        tables = {name: stored["mapping"][name] for name in _ENTRIES["mapping"].split()}
+        tables["fit"] = tables["fit"].astype({"inputs": int})
+        mapping = Mapping(metabolites, **tables, links=links)
+    draws = GammaDraws(**stored["gamma_draws"]) if "gamma_draws" in stored else None
+    fit = Fit(Scaling(**stored["scaling"]), mapping, **stored["other_sources"], gamma_draws=draws)
+    return run, Problem(checked, fit)
+
+
+def _reactions(stored: pd.DataFrame | None) -> Any:
+    """Before format 4 no link had a sign, and each gene was an enzyme by itself."""
+    if stored is None:
+        return None
+    signs = stored["sign"].astype(int) if "sign" in stored else 0
+    return stored.assign(sign=signs, enzyme=stored.get("enzyme", stored["source"]))
 
 
 def _knowledge(stored: dict[str, Any]) -> Knowledge:

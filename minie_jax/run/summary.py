@@ -10,6 +10,7 @@ import pandas as pd
 from minie_jax.chains.checkpoint import Checkpoint
 from minie_jax.chains.diagnostics import diagnose
 from minie_jax.chains.interchangeable import find_interchangeable
+from minie_jax.metabolism.edges import mapping_table
 from minie_jax.problem.assemble import Problem
 from minie_jax.problem.informed import Combined, Sampled, combine
 from minie_jax.run.plan import Run
@@ -138,6 +139,17 @@ class Summary:
     def mapping(self) -> pd.DataFrame | None:
         """The mapping Γ, as metabolites by genes, if there are metabolites."""
         return None if self.problem.mapping is None else self.problem.mapping.gamma
+
+    @cached_property
+    def mapping_edges(self) -> pd.DataFrame:
+        """The table of mapping.tsv: the entries of Γ, and the edges into metabolites."""
+        mapping = self.problem.mapping
+        return pd.DataFrame() if mapping is None else mapping_table(mapping)
+
+    @property
+    def whole_network(self) -> Network:
+        """The edges into genes and those into metabolites, as one multi-omic network."""
+        return self.network.with_metabolites(self.mapping_edges)
 
     @property
     def metabolite_fit(self) -> pd.DataFrame | None:

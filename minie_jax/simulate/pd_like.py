@@ -197,14 +197,17 @@ def grow_cells(
 
 def _links(system: System) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Give the reactions, and the true edges into genes."""
-    reactions = [(GENES[gene], METABOLITES[at]) for (at, _), gene in np.ndenumerate(system.enzymes)]
-    reactions += [(METABOLITES[n - 1], name) for n, name in enumerate(METABOLITES) if n % _PATHWAY]
+    reactions = [
+        (GENES[gene], METABOLITES[at], (1, -1)[role])
+        for (at, role), gene in np.ndenumerate(system.enzymes)
+    ]
+    reactions += [(METABOLITES[n - 1], m, 1) for n, m in enumerate(METABOLITES) if n % _PATHWAY]
     truth = [
         (SOURCES[system.parents[place]], GENES[place[0]], sign)
         for place, sign in np.ndenumerate(system.signs)
         if sign
     ]
     return (
-        pd.DataFrame(reactions, columns=["source", "target"]),
+        pd.DataFrame(reactions, columns=["source", "target", "sign"]),
         pd.DataFrame(truth, columns=["source", "target", "sign"]),
     )

@@ -79,7 +79,7 @@ class Sampling:
             ),
             samples=self._samples,
             metabolites=replicates.reset_index(),
-            reactions=links.loc[known, ["source", "target"]].reset_index(drop=True),
+            reactions=links[known].reset_index(drop=True),
             truth=links[~known].reset_index(drop=True),
             settings=settings | {"seed": self.seed, "cells": self.cells, "times": self.times},
         )

@@ -21,7 +21,7 @@ from omicnets.runs.notes import counted, note
 Strength = Literal["score", "weight", "probability"]
 
 _DOUBTS = ("error", "p_value", "fdr", "stability")
-_OWN = ("kind", *_DOUBTS, "known", "share", "score", "weight")
+_OWN = ("kind", "target_kind", *_DOUBTS, "known", "share", "score", "weight")
 _ANSWERS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
@@ -87,9 +87,9 @@ class EdgeList:
         note(f"{self.origin}: set aside the column {title!r}, which has gaps.")
         return None
 
-    def kinds(self) -> np.ndarray | None:
-        """Read what each edge's source is."""
-        column = self.table.find("kind")
+    def kinds(self, title: str = "kind") -> np.ndarray | None:
+        """Read what each edge's source is, or what another column says."""
+        column = self.table.find(title)
         return None if column is None else np.asarray(self.table.labels(column, allow_blank=True))
 
 

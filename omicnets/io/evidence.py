@@ -12,11 +12,11 @@ from omicnets.io.titles import words
 
 _UP = (
     "+ +1 1 1.0 -> true activation activates activator activating positive pos up stimulation "
-    "stimulates induces induced upregulated increased increase"
+    "stimulates induces induced upregulated increased increase makes produces"
 )
 _DOWN = (
     "- -1 -1.0 − −1 -| repression represses repressor repressing negative neg down inhibition "
-    "inhibits inhibitor repressed downregulated decreased decrease"
+    "inhibits inhibitor repressed downregulated decreased decrease uses consumes degrades"
 )
 SIGNS = dict.fromkeys(_UP.split(), 1) | dict.fromkeys(_DOWN.split(), -1)
 

@@ -1,5 +1,6 @@
 """Writing a network for other tools."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -10,11 +11,11 @@ from typing import Literal, get_args
 import pandas as pd
 
 from omicnets.errors import InputError, require_choice, require_number, require_whole_number
-from omicnets.io.files import PathLike
+from omicnets.io.files import PathLike, reading
 from omicnets.io.results import write_text
 from omicnets.io.roles import ColumnRoles, assigning
 from omicnets.io.spreadsheets import write_spreadsheet
-from omicnets.network.table import Network, NetworkSource
+from omicnets.network.table import MAPPING_FILE, Network, NetworkSource
 from omicnets.runs.inputs import require_new_file
 from omicnets.runs.notes import counted, keep_notes, note
 
@@ -43,6 +44,8 @@ def export(
     quiet: bool = False,
 ) -> None:
     """Write a network: a result, its folder, or an edge list.
+
+    A result of MINIE gives its edges into metabolites too.
 
     Parameters
     ----------
@@ -73,7 +76,7 @@ def export(
         raise InputError(f"The name {out} gives no format. Add --to graphml, sif or matrix.")
     require_new_file(out, [Network.file_of(network)], force=force)
     with keep_notes(quiet=quiet), assigning(column):
-        chosen = Network.of(network)
+        chosen = _whole(network)
     if threshold is not None:
         chosen = chosen.threshold(
             require_number("--threshold", threshold, least=-1e300, most=1e300)
@@ -90,6 +93,19 @@ def export(
         crowded = form != "matrix" and len(chosen) > _MOST_TO_LOOK_AT
         advice = " Most are mere candidates: --threshold or --top keeps the best." * crowded
         note(f"Wrote {counted(len(chosen), 'edge')} to {out}.{advice}")
+
+
+def _whole(source: NetworkSource) -> Network:
+    """Take a network with its edges into metabolites, if it is a result that has any."""
+    if isinstance(whole := getattr(source, "whole_network", None), Network):
+        return whole
+    network = Network.of(source)
+    if isinstance(source, str | os.PathLike) and (path := Path(source, MAPPING_FILE)).is_file():
+        with reading(path):
+            names = dict.fromkeys(["source", "target"], str)
+            mapping = pd.read_csv(path, sep="\t", dtype=names, keep_default_na=False)
+            return network.with_metabolites(mapping)
+    return network
 
 
 def _write_graph(network: Network, out: PathLike, form: str) -> None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import networkx as nx
     from anndata import AnnData
 
-EDGES_FILE = "edges.tsv"
+EDGES_FILE, MAPPING_FILE = "edges.tsv", "mapping.tsv"
 _PAIR = ["source", "target"]
 _UNCERTAINTY_COLUMNS = ("error", "p_value", "fdr", "stability")
 _LIKELY = 0.5
@@ -37,7 +37,8 @@ class Network:
     `edges` has the columns `source`, `target`, `score`, `sign` (1, -1, or 0 for unknown) and
     `kind` (what the source is: gene, metabolite or perturbation). MINIE adds `error`, and
     PseudoGRN `p_value`, `fdr` and `stability`. After a run with a known network, `known` is 1
-    for the edges that were given, and 0 for the new ones.
+    for the edges that were given, and 0 for the new ones. A target is a gene, unless there is a
+    `target_kind`.
 
     Examples
     --------
@@ -112,6 +113,8 @@ class Network:
         for name in _UNCERTAINTY_COLUMNS:
             if (uncertainty := given.values(name)) is not None:
                 edges[name] = uncertainty
+        if (of_targets := given.kinds("target_kind")) is not None:
+            edges["target_kind"] = of_targets
         if given.is_inferred and (known := given.values("known")) is not None:
             edges["known"] = known.astype(int)
         edges, pair = _best_first(edges[edges["score"] != 0] if is_weight else edges)
@@ -179,9 +182,19 @@ class Network:
         return data
 
     def kinds(self) -> dict[str, str]:
-        """Say what each node is. A target is a gene."""
-        sources = self.edges.drop_duplicates("source").set_index("source")["kind"]
-        return dict.fromkeys(self.edges["target"].unique(), "gene") | sources.to_dict()
+        """Say what each node is."""
+        sources, targets = (self.edges.drop_duplicates(end).set_index(end) for end in _PAIR)
+        of_targets = pd.Series(targets.get("target_kind", "gene"), targets.index)
+        return of_targets.to_dict() | sources["kind"].to_dict()
+
+    def with_metabolites(self, mapping: pd.DataFrame) -> "Network":
+        """Add the edges into metabolites, from the table of a MINIE run's mapping.tsv."""
+        if "probability" not in mapping:
+            return self
+        added = mapping.rename(columns={"probability": "score"}).query("score > 0")
+        added = added.reindex(columns=self.edges.columns, fill_value=0).astype(self.edges.dtypes)
+        parts = self.edges.assign(target_kind="gene"), added.assign(target_kind="metabolite")
+        return Network(_best_first(pd.concat(parts))[0])
 
     def to_networkx(self) -> "nx.DiGraph":
         """Give a graph whose edges have all the columns, and whose nodes have their `kind`."""

@@ -57,8 +57,7 @@ def plot_network(network: Network, mark: Collection[str] = ()) -> Figure:
     axes.set_axis_off()
     if edges.empty:
         return figure
-    kinds = dict.fromkeys(graph, "gene")
-    kinds |= {s: k for s, k in zip(edges["source"], edges["kind"], strict=True) if k in _MARKERS}
+    kinds = {name: kind if kind in _MARKERS else "gene" for name, kind in network.kinds().items()}
     places = _around_a_circle(graph) if small else _packed_components(graph)
     radius = 11 if small else float(np.clip(50 / np.sqrt(len(graph)), 2, 8))  # in points
     typical = np.median([degree for _, degree in graph.degree])

@@ -10,7 +10,7 @@ from omicnets.errors import InputError
 from omicnets.io.files import PathLike
 from omicnets.runs.inputs import inputs_among
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 RECORD = "run.json"  # only a finished run has one
 CLAIM = "unfinished.json"  # says whose the files are until then
 STAGES, LAYERS = "stages.json", "layers"  # of a MiDNE project

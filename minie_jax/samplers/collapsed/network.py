@@ -37,7 +37,11 @@ def step(model: Model, state: State, iteration: Iteration) -> tuple[State, Tally
         "sweep": repeated(genes, sweep_needs(wiring, parameters)),
         "shift": walk_needs(len(population.TURNS), size),
     }
+    if model.regulators.gamma_draws is not None:
+        needed["gamma"] = needs(uniform=())
     variates = draw(iteration.key, needed)
+    if "gamma" in variates:
+        model = replace(model, regulators=model.regulators.drawn(variates["gamma"].uniform))
 
     allowed = model.edge_prior.log_odds[:, 0] > -jnp.inf
     network = CurrentNetwork(wiring, allowed, is_real, model.regulators, measured.sums, hyper)

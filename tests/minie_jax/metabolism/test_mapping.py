@@ -1,18 +1,28 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
+from minie_jax.metabolism.edges import mapping_table
 from minie_jax.metabolism.mapping import fit_mapping, ridge_by_leave_one_out
 from minie_jax.metabolism.measurements import Metabolites, read_metabolites
 from minie_jax.metabolism.reactions import read_reactions
+from minie_jax.model.hyperparameters import Hyperparameters
 from omicnets import InputError, load_time_course
 
 POINTS = pd.MultiIndex.from_product([["a", "b"], np.arange(7.0)], names=["condition", "time"])
 
 
+HYPER = Hyperparameters()
+
+
 def links(*pairs):
-    return pd.DataFrame([pair.split(">") for pair in pairs], columns=["source", "target"])
+    """Read g>m as a link of unknown direction, g+>m as a maker, and g->m as a user."""
+    ends = [re.fullmatch(r"(\w+)([+-]?)>(\w+)", pair).groups() for pair in pairs]
+    rows = [(s, t, {"+": 1, "-": -1, "": 0}[sign], s) for s, sign, t in ends]
+    return pd.DataFrame(rows, columns=["source", "target", "sign", "enzyme"])
 
 
 @pytest.fixture
@@ -42,26 +52,59 @@ def test_gamma_follows_a_pathway_with_an_offset_for_each_condition(genes):
     first = 2 * genes["g"] + np.repeat([0, 5], 7)
     levels = pd.DataFrame({"m": first, "n": 0.5 * first - 0.1 * genes["h"] + np.repeat([1, -3], 7)})
     levels.iloc[3, 1] = np.nan
-    mapping = fit_mapping(Metabolites(levels), genes, links("g>m", "m>n", "h>n"))
+    mapping = fit_mapping(
+        Metabolites(levels), genes, links("g>m", "m>n", "h>n"), HYPER, causal=False
+    )
     np.testing.assert_allclose(mapping.gamma, [[2, 0], [1, -0.1]], atol=1e-3)
     offsets = mapping.unmapped(np.array(["a", "b"]), np.array([2.5, 99]), genes[[]])
     np.testing.assert_allclose(offsets, [[0, 1], [5, -0.5]], atol=1e-2)
     assert (mapping.fit["r2"] > 0.999).all()
 
 
+@pytest.mark.parametrize("causal", [False, True])
 @pytest.mark.parametrize("reactions", [None, links("g>m")])
-def test_a_metabolite_that_genes_do_not_explain_follows_its_measurements(genes, reactions):
+def test_a_metabolite_that_genes_do_not_explain_follows_its_measurements(genes, reactions, causal):
     levels = pd.DataFrame({"m": np.sin(np.arange(14.0))}, POINTS)
-    mapping = fit_mapping(Metabolites(levels), genes, reactions)
+    mapping = fit_mapping(Metabolites(levels), genes, reactions, HYPER, causal=causal)
     assert mapping.fit.loc["m", "r2"] < 0.3
     np.testing.assert_allclose(genes @ mapping.gamma.T + mapping.rest, levels, atol=1e-12)
 
 
-def test_metabolites_that_copy_each_other_do_not_blow_gamma_up(genes):
+@pytest.mark.parametrize("causal", [False, True])
+def test_metabolites_that_copy_each_other_do_not_blow_gamma_up(genes, causal):
     level = genes["g"] + np.random.default_rng(1).normal(0, 0.3, 14)
     measured = Metabolites(pd.DataFrame({"m": level, "n": level}))
-    mapping = fit_mapping(measured, genes, links("g>m", "m>n", "n>m"))
+    mapping = fit_mapping(measured, genes, links("g>m", "m>n", "n>m"), HYPER, causal=causal)
     assert abs(mapping.gamma).max().max() < 2
+
+
+def test_the_posterior_finds_the_pathway_and_rules_a_decoy_out(genes):
+    first = 2 * genes["g"] + np.repeat([0, 5], 7)
+    levels = pd.DataFrame({"m": first, "n": 0.5 * first - 0.1 * genes["h"]})
+    reactions = links("g+>m", "h>m", "m+>n", "h>n")
+    mapping = fit_mapping(Metabolites(levels), genes, reactions, HYPER)
+    np.testing.assert_allclose(mapping.gamma, [[2, 0], [1, -0.1]], atol=5e-3)
+    table = mapping_table(mapping).set_index(["source", "target"])
+    assert (table.loc[[("g", "m"), ("m", "n"), ("h", "n")], "probability"] > 0.99).all()
+    assert table.loc[("h", "m"), "probability"] < 0.1
+    assert table.loc[("h", "n"), ["sign", "known_sign"]].tolist() == [-1, 0]
+    assert table.loc[("g", "n"), ["probability", "sign"]].tolist() == [0, 1]  # only through m
+
+
+def test_a_product_that_represses_its_enzyme_does_not_turn_its_sign(genes):
+    measured = Metabolites(pd.DataFrame({"m": 5 - genes["g"]}))
+    assert fit_mapping(measured, genes, links("g>m"), HYPER).gamma.loc["m", "g"] < -0.9
+    mapping = fit_mapping(measured, genes, links("g+>m"), HYPER)
+    assert (mapping.links.weights >= 0).all()
+    assert mapping.links.unexplained[0] > 0.9
+
+
+def test_a_substrate_that_piles_up_does_not_turn_it_either(genes):
+    substrate = genes["h"] / 40 - 3 * genes["g"]
+    levels = pd.DataFrame({"m": substrate, "n": substrate + genes["g"]})
+    reactions = links("g->m", "h+>m", "g+>n", "m+>n")
+    mapping = fit_mapping(Metabolites(levels), genes, reactions, HYPER)
+    assert all(gamma[0, 0] < 0 <= gamma[1, 0] for gamma in mapping.links.gammas(genes.columns))
 
 
 @pytest.fixture
@@ -126,7 +169,29 @@ def test_metabolites_that_cannot_be_placed_are_refused(motif, course, change, me
 
 
 def test_reactions_are_matched_and_counted_once():
-    given = links("G>M", "g>m", "m>m", "unknown>m", "g>unknown")
+    given = links("G>M", "g>m", "m>m", "unknown>m", "g>unknown")[["source", "target"]]
     pd.testing.assert_frame_equal(
         read_reactions(given, ["g"], ["m"])[0], links("g>m"), check_dtype=False
     )
+
+
+def test_a_table_gives_signs_in_words_and_gene_rules():
+    rows = [
+        ("(a and b) or c", "m", "produces"),
+        ("a AND unmeasured", "n", "-"),
+        ("Leucine or isoleucine", "m", "+1"),
+        ("c", "n", "makes"),
+        ("c", "n", "uses"),
+        ("m", "n", ""),
+    ]
+    given = pd.DataFrame(rows, columns=["source", "target", "sign"])
+    found, _ = read_reactions(given, [*"abc"], ["m", "n", "Leucine or isoleucine"])
+    assert found.to_numpy().tolist() == [
+        ["Leucine or isoleucine", "m", 1, "Leucine or isoleucine"],
+        ["a", "m", 1, "a + b"],
+        ["a", "n", -1, "a"],
+        ["b", "m", 1, "a + b"],
+        ["c", "m", 1, "c"],
+        ["c", "n", 0, "c"],
+        ["m", "n", 0, "m"],
+    ]

@@ -3,6 +3,7 @@ import gzip
 import pandas as pd
 import pytest
 
+from minie_jax.metabolism.gene_rules import read_rule
 from minie_jax.metabolism.reactions import read_reactions
 from omicnets import InputError
 from omicnets.runs.notes import keep_notes
@@ -165,6 +166,69 @@ def test_a_damaged_model_is_refused(tmp_path, text, message):
     (tmp_path / "model.xml").write_text(text)
     with pytest.raises(InputError, match=message):
         read_reactions(tmp_path / "model.xml", ["HK1"], ["Glucose"])
+
+
+def reaction(used, made, rule, attributes='reversible="false"', inner=""):
+    sides = "".join(
+        f"<listOf{side}>"
+        + "".join(f'<speciesReference species="{n}"/>' for n in names)
+        + f"</listOf{side}>"
+        for side, names in [("Reactants", used), ("Products", made)]
+    )
+    written = rule if rule.startswith("<") else f"<p>GENE_ASSOCIATION: {rule}</p>"
+    return f"<reaction {attributes}>{sides}{written}{inner}</reaction>"
+
+
+def signed_links(path, *reactions):
+    """Read a model of the compounds Q to U, which are all measured, and the genes a to d."""
+    species = "".join(f'<species id="{name}" name="{name}"/>' for name in "QRSTU")
+    bounds = '<parameter id="back" value="-INF"/><parameter id="none" value="0"/>'
+    (path / "m.xml").write_text(f"<sbml>{species}{bounds}{''.join(reactions)}</sbml>")
+    links, _ = read_reactions(path / "m.xml", [*"abcd"], [*"QRSTU"])
+    return {f"{row.enzyme}>{row.target}": row.sign for row in links.itertuples()}
+
+
+BACKWARDS = '<parameter id="LOWER_BOUND" value="-1000"/><parameter id="UPPER_BOUND" value="0"/>'
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        reaction("QR", "S", "a"),
+        reaction("S", "QR", "a", 'lowerFluxBound="back" upperFluxBound="none"'),
+        reaction("S", "QR", "a", "", f"<kineticLaw>{BACKWARDS}</kineticLaw>"),
+    ],
+)
+def test_an_enzyme_raises_its_products_and_lowers_its_substrates(tmp_path, written):
+    assert signed_links(tmp_path, written) == {"a>Q": -1, "a>R": -1, "a>S": 1, "Q>S": 1, "R>S": 1}
+
+
+def test_a_reversible_reaction_has_a_direction_only_where_the_others_force_one(tmp_path):
+    chain = [reaction("Q", "R", "a"), reaction("S", "R", "b", ""), reaction("S", "T", "c", "")]
+    found = signed_links(tmp_path, *chain)
+    assert [found[link] for link in ("b>R", "b>S", "c>S", "c>T")] == [-1, 1, -1, 1]
+    # Once R can leave by another way, the rest may run either way.
+    found = signed_links(tmp_path, *chain, reaction("R", "", ""))
+    assert [found[link] for link in ("b>R", "b>S", "R>S", "S>R")] == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "(a and (b or c)) or d",
+        "<or><and>{a}<or>{b}{c}</or></and>{d}</or>".format(
+            **{gene: f'<geneProductRef geneProduct="{gene}"/>' for gene in "abcd"}
+        ),
+    ],
+)
+def test_subunits_are_one_enzyme_and_isoenzymes_several(tmp_path, rule):
+    found = signed_links(tmp_path, reaction("Q", "R", rule))
+    assert {link for link in found if link.endswith("R")} == {"a + b>R", "a + c>R", "d>R", "Q>R"}
+
+
+def test_a_complex_of_very_many_forms_is_known_by_its_core():
+    choices = " and ".join(f"(x{n} or y{n})" for n in range(30))
+    assert read_rule(f"a and {choices} and b") == {frozenset("ab")}
 
 
 def test_the_real_metabolites_are_found_in_human_gem(outside_data):

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 import minie_jax
 from minie_jax.cli import app
-from minie_jax.prediction import predicting, response
+from minie_jax.prediction.bands import summarise
 from minie_jax.run.infer import plan
 from minie_jax.simulate.motif import INTERACTIONS
 from omicnets import InputError, Network
@@ -45,38 +45,75 @@ def test_the_size_of_a_response_is_near_that_of_the_true_equations(usual_motif_r
     assert (target["low"] < target["change"]).all()
 
 
-def test_draws_that_cannot_be_solved_widen_the_bands(result, monkeypatch, tmp_path):
-    def predicted(failing):
-        def respond(*arguments):
-            levels, changes = map(np.array, response.respond(*arguments))
-            changes[0, :failing, :, 10:] = np.inf
-            return levels, changes
-
-        monkeypatch.setattr(predicting, "respond", respond)
-        return minie_jax.predict(result, knockout="G1", out=tmp_path / str(failing), quiet=True)
-
-    whole, one, several = map(predicted, [0, 1, 3])
-    assert [each.record["failed_draws"] for each in (whole, one, several)] == [0, 1, 3]
-    assert "3 of 24 draws" in (tmp_path / "3" / "report.html").read_text()
-    widths = [each.courses["high"] - each.courses["low"] for each in (whole, one, several)]
-    assert np.isfinite(widths[1]).all()
-    assert (widths[1] >= widths[0]).all()
-    assert (widths[1] > widths[0]).any()
-    is_late = whole.courses.groupby(["name", "condition"]).cumcount() >= 10
-    assert widths[2].equals(widths[0].mask(is_late, np.inf))
+def test_a_draw_that_reaches_very_far_does_not_decide_the_change():
+    draws = np.random.default_rng(0).normal(-1, 0.2, (200, 1))
+    draws[0] = 1e30
+    found = summarise(draws, np.ones(1))
+    assert found["low"] < found["change"] < found["high"] < 0
+    assert found["change"] == pytest.approx(-1, abs=0.05)
 
 
-def test_a_draw_that_runs_away_does_not_decide_the_change(result, monkeypatch):
-    def respond(*arguments):
-        levels, changes = map(np.array, response.respond(*arguments))
-        changes[0, 0] = 1e30
-        return levels, changes
+def test_true_knockouts_lie_in_bands_that_widen_with_the_distance(usual_motif_result):
+    result, plain = usual_motif_result(1), minie_jax.simulate_motif(seed=1)
+    last = plain.samples["time"] == plain.samples["time"].max()
+    true = (minie_jax.simulate_motif(seed=1, knockout="G3").expression - plain.expression)[last]
+    found = changes(result, knockout="G3")
+    assert true.mean()[["G1", "G2"]].between(found["low"][:2], found["high"][:2]).all()
+    near = changes(result, knockdown={"G3": 0.9})
+    widths = [((t["high"] - t["low"]) / t["change"].abs())["G1"] for t in (near, found)]
+    assert widths[1] > widths[0]
 
-    plain = changes(result, knockout="G1").loc["G2", "change"]
-    monkeypatch.setattr(predicting, "respond", respond)
-    found = changes(result, knockout="G1").loc["G2"]
-    assert found["low"] < found["change"] < 0
-    assert found["change"] == pytest.approx(plain, rel=0.3)
+
+def held_course(result, **intervention):
+    courses = minie_jax.predict(result, **intervention, quiet=True).courses
+    return courses.query("name == 'G1'")[["baseline", "predicted"]].to_numpy().T
+
+
+@pytest.mark.parametrize(
+    ("transform", "scale", "off", "quarter"),
+    [
+        (lambda x: x, None, lambda level: 0, lambda level: level / 4),
+        (np.log1p, "log", lambda level: 0, lambda level: np.log1p(np.expm1(level) / 4)),
+        (lambda x: np.log2(x / 3), None, lambda level: level.mean() - 5, lambda level: level - 2),
+    ],
+    ids=["amounts", "logs", "log ratios"],
+)
+def test_a_knockout_and_a_knockdown_suit_the_scale(
+    motif, infer_motif, transform, scale, off, quarter
+):
+    result = infer_motif(transform(motif.expression), scale=scale)
+    baseline, predicted = held_course(result, knockout="G1")
+    np.testing.assert_allclose(predicted, off(baseline), atol=0.02)
+    baseline, predicted = held_course(result, knockdown={"G1": "0.25"})
+    np.testing.assert_allclose(predicted, quarter(baseline), atol=0.02)
+
+
+def test_a_prediction_says_when_nothing_changes(result):
+    prediction = minie_jax.predict(result, knockdown={"G1": 1}, quiet=True)
+    assert "No detectable effect" in repr(prediction)
+    assert set(prediction.effects["effect"]) == {"no detectable effect"}
+
+
+def test_the_terminal_and_the_figure_lead_with_metabolites_and_direct_targets(result):
+    prediction = minie_jax.predict(result, knockout="G1", quiet=True)
+    groups = {title: set(own["name"]) for title, own in prediction.notable().items()}
+    assert (groups["Its metabolites"], groups["Its direct targets"]) == ({"M1"}, {"G2"})
+    assert repr(prediction).index("M1 ") < repr(prediction).index("G2 ")
+    figure = minie_jax.plots.plot_prediction(prediction)
+    assert [axes.get_title() or axes.get_title("left") for axes in figure.axes][:3] == [
+        "G1",
+        "M1",
+        "G2",
+    ]
+
+
+def test_the_page_names_its_run_and_repeats_its_warnings(infer_motif, tmp_path):
+    infer_motif(knockout={"M2_supplied": "G3"}, out=tmp_path / "screen<b>")
+    minie_jax.predict(tmp_path / "screen<b>", knockout="G1", out=tmp_path / "out", quiet=True)
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "in the run screen&lt;b&gt;" in page
+    assert "In the run: G3 is declared knocked out in M2_supplied" in page
+    assert "Genes: as in the expression table" in page
 
 
 def test_holding_a_metabolite_to_its_own_course_changes_nothing(result):
@@ -114,6 +151,9 @@ def test_the_command_predicts_from_a_folder_as_the_call_does(result, tmp_path):
         ({}, "Say what to try"),
         ({"knockout": "M1"}, "no modelled gene M1"),
         ({"knockout": "G1", "overexpress": "g1"}, "two ways"),
+        ({"knockout": "G1", "knockdown": {"G1": 0.5}}, "two ways"),
+        ({"knockdown": {"G1": "80%"}}, "the fraction that is left"),
+        ({"knockdown": {"G1": 80}}, "the fraction that is left"),
         ({"levels": {"G1": "2x"}}, "a fold is for"),
         ({"levels": {"M1": "high"}}, "Give a level"),
     ],

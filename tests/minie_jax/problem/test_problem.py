@@ -5,8 +5,9 @@ import pytest
 from minie_jax.model.edges import EMPTY
 from minie_jax.model.hyperparameters import Hyperparameters
 from minie_jax.options import Options
-from minie_jax.problem.edge_prior import choose_candidates, read_knockouts
+from minie_jax.problem.edge_prior import choose_candidates
 from minie_jax.problem.expression import counts_molecules, group_means, zero_weights
+from minie_jax.problem.knockouts import read_knockouts
 from minie_jax.problem.time_grid import lay_out
 from omicnets import InputError, load_time_course
 
