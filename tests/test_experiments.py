@@ -22,7 +22,9 @@ def test_an_experiment_writes_its_table_and_figure(tmp_path):
     [
         "minie/benchmark.py",
         "minie/beeline.py",
+        "minie/knockouts.py",
         "minie/known.py",
+        "minie/real_knockouts.py",
         "minie/large.py",
         "minie/sensitivity.py",
         "pgrn/accuracy.py",

@@ -21,6 +21,14 @@ from omicnets.runs.commands import jax_command
 
 FOLDER = DATA / "ecoli-lempp2019"
 GENES, TOP, SHUFFLES = 300, 100, 1_000
+GIVEN: dict[str, Any] = {
+    "obs": FOLDER / "samples.csv",
+    "bulk": True,
+    "metabolites": FOLDER / "metabolites.csv",
+    "reactions": FOLDER / "iJO1366.xml.gz",
+    "metabolite_ids": FOLDER / "metabolite_ids.tsv",
+    "gene_ids": FOLDER / "gene_ids.tsv",
+}
 
 
 def known_links() -> pd.MultiIndex:
@@ -33,12 +41,12 @@ def known_links() -> pd.MultiIndex:
 
 
 def correlations(result: minie_jax.Result) -> pd.Series:
-    """Give the size of each metabolite's correlation with each gene, over their means by time."""
+    """Give each metabolite's correlation with each gene, over their means by time."""
     course, mapping = result.problem.course, result.problem.mapping
     assert mapping is not None
     genes = pd.DataFrame(course.values, columns=course.genes).groupby(course.time).mean()
     both = mapping.measured.means.droplevel(0).join(genes, how="inner")
-    return both.corr().loc[mapping.measured.names, course.genes].abs().stack()
+    return both.corr().loc[mapping.measured.names, course.genes].stack()
 
 
 def through_activities(result: minie_jax.Result, pairs: pd.MultiIndex) -> pd.Series:
@@ -78,21 +86,13 @@ def judge(scores: pd.DataFrame, known: pd.DataFrame) -> dict[str, float]:
 
 def main(seed: int = 0, out: Path = RESULTS / "ecoli") -> None:
     """Prepare the most dynamic genes, infer, and rank the known links."""
-    given: dict[str, Any] = {
-        "obs": FOLDER / "samples.csv",
-        "bulk": True,
-        "metabolites": FOLDER / "metabolites.csv",
-        "reactions": FOLDER / "iJO1366.xml.gz",
-        "metabolite_ids": FOLDER / "metabolite_ids.tsv",
-        "gene_ids": FOLDER / "gene_ids.tsv",
-    }
     with jax_command():
-        prepared = minie_jax.prepare(FOLDER / "expression.csv.gz", genes=GENES, **given)
-        result = minie_jax.infer(prepared, **given, seed=seed, out=out / "minie")
+        prepared = minie_jax.prepare(FOLDER / "expression.csv.gz", genes=GENES, **GIVEN)
+        result = minie_jax.infer(prepared, **GIVEN, seed=seed, out=out / "minie")
         network = FOLDER / "tf_gene.tsv"
-        informed = minie_jax.infer(prepared, **given, known=network, seed=seed, out=out / "known")
+        informed = minie_jax.infer(prepared, **GIVEN, known=network, seed=seed, out=out / "known")
     edges = result.network.edges.query("kind == 'metabolite'").set_index(["source", "target"])
-    rankings = {"MINIE": edges["score"], "Correlation": correlations(result)[edges.index]}
+    rankings = {"MINIE": edges["score"], "Correlation": abs(correlations(result))[edges.index]}
     rankings["Through activities"] = through_activities(informed, edges.index)
     # The links are built from that network, so having a known regulator already points to them.
     best = informed.network.edges.query("kind == 'gene'").groupby("target")["score"].max()

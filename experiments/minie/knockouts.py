@@ -1,10 +1,10 @@
 """`minie predict` against true knock-outs of every gene in the simulators.
 
-    python experiments/minie/knockouts.py [SYSTEM ...] [--datasets N]
+    python experiments/minie/knockouts.py [SYSTEM ...] [--datasets N] [--no-signs]
 
 A gene is clearly changed in a condition if, at the last time, its true mean moves by over a fifth
-of the range of its means in the data, and by over five standard errors.
-A prediction of no change counts as wrong.
+of the range of its means in the data, and by over five standard errors. A prediction of no change
+counts as wrong. The baseline says that a gene follows its correlation with the one knocked out.
 """
 
 from collections.abc import Iterator
@@ -41,32 +41,50 @@ def true_changes(
     return change.stack()[clear.stack()].rename_axis(["condition", "name"]).rename("true")
 
 
-def measure(system: str, seed: int) -> Iterator[pd.DataFrame]:
+def by_condition(result: minie_jax.Result, effects: pd.DataFrame) -> pd.DataFrame:
+    """Average the ends of a condition's branches, each by its number of cells."""
+    grid, series = result.problem.time_grid, ["condition", "branch"]
+    ends = grid.nodes.groupby("series").tail(1)
+    cells = pd.Series(grid.options.ravel()).value_counts()[ends.index]
+    share = cells / cells.groupby(ends["condition"]).transform("sum")
+    effects = effects.merge(ends[series].assign(share=share)).set_index(["condition", "name"])
+    return (
+        effects[["change", "low", "high"]].mul(effects["share"], axis=0).groupby(level=[0, 1]).sum()
+    )
+
+
+def measure(system: str, seed: int, *, signs: bool) -> Iterator[pd.DataFrame]:
     """Infer one data set, and knock out each gene in turn."""
     simulate = getattr(minie_jax, f"simulate_{system}")
     plain = simulate(seed=seed)
-    result = infer(plain)
+    result = infer(plain, reactions=plain.reactions[["source", "target", *["sign"] * signs]])
+    logged = result.problem.course.scale == "counts"
     for gene in plain.expression:
         effects = minie_jax.predict(result, knockout=gene, quiet=True).effects
-        predicted = effects.groupby(["condition", "name"])[["change", "low", "high"]].mean()
-        table = predicted.join(true_changes(plain, simulate(seed=seed, knockout=gene)), how="inner")
-        yield table.reset_index().assign(system=system, seed=seed, knockout=gene)
+        true = true_changes(plain, simulate(seed=seed, knockout=gene), logged=logged)
+        table = by_condition(result, effects).join(true, how="inner").reset_index()
+        table["baseline"] = -table["name"].map(plain.expression.corr()[gene])
+        yield table.assign(system=system, seed=seed, knockout=gene)
 
 
 def main(
     systems: Annotated[list[str] | None, typer.Argument(help=", ".join(SYSTEMS))] = None,
     datasets: int = 3,
+    first_seed: int = 0,
+    signs: Annotated[bool, typer.Option(help="Give the reactions their signs.")] = True,
     out: Path = RESULTS,
 ) -> None:
     """Write each clear change, and print the shares that were predicted."""
     with jax_command():
         for system in systems or []:
             require_choice("SYSTEM", system, SYSTEMS)
-        runs = [(system, seed) for system in systems or SYSTEMS for seed in range(datasets)]
-        table = pd.concat([part for run in runs for part in measure(*run)])
+        seeds = range(first_seed, first_seed + datasets)
+        runs = [(system, seed) for system in systems or SYSTEMS for seed in seeds]
+        table = pd.concat([part for run in runs for part in measure(*run, signs=signs)])
     write_table(out / "knockouts.tsv", table)
     right = table["change"] * table["true"] > 0
     shares = {
+        "right_by_correlation": table["baseline"] * table["true"] > 0,
         "right": right,
         "confident": table["low"] * table["high"] > 0,
         "right_if_confident": right.where(table["low"] * table["high"] > 0).astype(float),

@@ -5,7 +5,9 @@ import numpy as np
 BAND = 0.9
 NO_EFFECT = "no detectable effect"
 NOTICEABLE = 0.01  # of a variable's scale
-_SURE, _LIKELY = 0.5 + BAND / 2, 0.5
+CLEAR = ("up", "down")  # the verdicts with a band that excludes 0
+LIKELY = 0.5
+_SURE = 0.5 + BAND / 2
 
 
 def band(values: np.ndarray) -> np.ndarray:
@@ -29,18 +31,14 @@ def summarise(changes: np.ndarray, scale: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def is_clear(up: np.ndarray, down: np.ndarray) -> np.ndarray:
-    """Mark the changes whose whole band lies on one side."""
-    return np.maximum(up, down) >= _SURE
-
-
-def verdicts(up: np.ndarray, down: np.ndarray) -> np.ndarray:
-    """Put the shares of draws that move each way in words."""
+def verdicts(found: dict[str, np.ndarray]) -> np.ndarray:
+    """Put what `summarise` gives in words."""
+    up, down = found["up"], found["down"]
     cases = {
-        "up": up >= _SURE,
-        "down": down >= _SURE,
-        NO_EFFECT: up + down < _LIKELY,
-        "probably up": (up >= _LIKELY) & (down <= 1 - _SURE),
-        "probably down": (down >= _LIKELY) & (up <= 1 - _SURE),
+        "up": (up >= LIKELY) & (found["low"] > 0),
+        "down": (down >= LIKELY) & (found["high"] < 0),
+        NO_EFFECT: up + down < LIKELY,
+        "probably up": (up >= LIKELY) & (down <= 1 - _SURE),
+        "probably down": (down >= LIKELY) & (up <= 1 - _SURE),
     }
     return np.select(list(cases.values()), list(cases), "direction unknown")

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from minie_jax.prediction.bands import BAND, NO_EFFECT
+from minie_jax.prediction.bands import BAND, CLEAR, NO_EFFECT
 from minie_jax.prediction.origin import Origin, details
 from omicnets.io.files import PathLike
 from omicnets.io.results import write_table, write_text
@@ -50,10 +50,10 @@ class Prediction:
     def verdict(self) -> str:
         """Say in one sentence how much changes."""
         effects = self.effects
-        clear = effects[effects["effect"].isin(["up", "down"])].drop_duplicates("name")
+        clear = effects[effects["effect"].isin(CLEAR)].drop_duplicates("name")
         leads = effects.loc[effects["effect"] != NO_EFFECT, "name"].nunique()
         if clear.empty:
-            text = f"No detectable effect: every {BAND:.0%} band reaches 0."
+            text = f"No detectable effect: nothing moves with a {BAND:.0%} band that excludes 0."
             return text + f" {counted(leads, 'name')} may still change." * bool(leads)
         counts = clear["kind"].replace("activity", "regulator").value_counts(sort=False)
         names = " and ".join(counted(count, str(kind)) for kind, count in counts.items())
@@ -177,7 +177,7 @@ def _render_report(prediction: Prediction) -> str:
         f"{kind}s go {way}, with their whole band, in some series": f"{own['name'].nunique():,}"
         for kind in ("gene", "metabolite")
         if (effects["kind"] == kind).any()
-        for way in ("up", "down")
+        for way in CLEAR
         for own in [effects[(effects["kind"] == kind) & (effects["effect"] == way)]]
     }
     courses = (

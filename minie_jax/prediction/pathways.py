@@ -94,11 +94,13 @@ class Metabolism:
         # The makers of a metabolite share its supply at random, and the users its demand.
         is_enzyme = ~links.table["enzyme"].isin(links.metabolites).to_numpy()
         flux, rivals = random.exponential(size=size), 4 * target + 2 * is_enzyme + (sign > 0)
-        by_flux = sign * flux / np.bincount(rivals, flux)[rivals] * self._proportional
+        by_flux = flux / np.bincount(rivals, flux)[rivals] * self._proportional
         # The less of a metabolite the regression explains, the less it can rule out.
         is_masked = random.random(size) < links.unexplained[target]
-        most = _MOST_CONTROL * self._proportional
+        sign = np.where(weights == 0, sign, np.sign(weights))
+        # However little control an enzyme has shown, its share of the flux goes with it.
+        least = by_flux * ((weights == 0) | (known != 0))
         return (
-            np.where(weights == 0, by_flux * is_masked, weights),
-            np.where(weights == 0, by_flux, weights.clip(-most, most)),
+            np.where(weights == 0, sign * by_flux * is_masked, weights),
+            sign * abs(weights).clip(least, _MOST_CONTROL * self._proportional),
         )

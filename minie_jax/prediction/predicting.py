@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from minie_jax.prediction.bands import summarise, verdicts
+from minie_jax.prediction.bands import LIKELY, summarise, verdicts
 from minie_jax.prediction.ensemble import Ensemble, predictable
 from minie_jax.prediction.interventions import Interventions
 from minie_jax.prediction.origin import Origin, record_of
@@ -17,7 +17,6 @@ from omicnets.io.files import PathLike
 from omicnets.runs.notes import keep_notes, warn
 
 _DRAWS = 200
-_LIKELY = 0.5
 
 
 def predict(
@@ -90,7 +89,7 @@ def _courses(ensemble: Ensemble, changes: np.ndarray) -> pd.DataFrame:
     centre, scale = variables["centre"].to_numpy(), variables["scale"].to_numpy()
     found, baseline = summarise(changes, scale), ensemble.levels.mean(axis=0) * scale + centre
     columns = {"baseline": baseline, "predicted": baseline + found["change"], **found}
-    columns["effect"] = verdicts(found["up"], found["down"])
+    columns["effect"] = verdicts(found)
     table = variables[["kind"]].rename_axis("name").reset_index()
     table = table.merge(nodes[["condition", "branch", "time"]], how="cross")
     return table.assign(**{name: values.T.ravel() for name, values in columns.items()})
@@ -109,7 +108,7 @@ def _note_unknown_directions(result: Result, held: list[str]) -> None:
 
 def _direct_targets(result: Result, held: list[str]) -> set[str]:
     """Name the likely targets of what is held, and the metabolites of its reactions."""
-    edges, reactions = result.network.threshold(_LIKELY).edges, result.run.checked.reactions
+    edges, reactions = result.network.threshold(LIKELY).edges, result.run.checked.reactions
     links = pd.concat([edges, reactions])
     sources = {*held, *(name.removesuffix(" activity") for name in held)}
     return set(links.loc[links["source"].isin(sources), "target"])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from minie_jax.prediction.bands import NOTICEABLE, band, is_clear, summarise
+from minie_jax.prediction.bands import CLEAR, LIKELY, NOTICEABLE, band, summarise, verdicts
 from minie_jax.prediction.ensemble import Ensemble, Hold, predictable
 from minie_jax.prediction.interventions import Interventions
 from minie_jax.prediction.origin import Origin, record_of
@@ -166,12 +166,15 @@ class _Judge:
         asked = pd.DataFrame([trial[:3] for trial in trials], columns=["name", "kind", "action"])
         rows = self._series.merge(asked, how="cross")[[*asked, *self._series]]
 
-        up, down = ((way * changes > NOTICEABLE).mean(axis=0) for way in (1, -1))
-        clear = is_clear(up, down) & is_free
-        series, target, trial = np.nonzero(clear)
+        # Only what moves in most draws is worth sorting for its band.
+        series, target, trial = np.nonzero(
+            ((abs(changes) > NOTICEABLE).mean(axis=0) >= LIKELY) & is_free
+        )
         found = summarise(changes[:, series, target, trial], variables["scale"].to_numpy()[target])
-        effects = rows.drop(columns="kind").iloc[series * len(trials) + trial]
-        effects = effects.assign(target=variables.index[target], **found)
+        row, is_clear = series * len(trials) + trial, np.isin(verdicts(found), CLEAR)
+        effects = rows.drop(columns="kind").iloc[row]
+        effects = effects.assign(target=variables.index[target], **found)[is_clear]
+        changed = np.bincount(row[is_clear], minlength=len(rows))
 
         if self._gap is not None:
             restored = restored_share(self._gap, changes, is_free)
@@ -179,7 +182,7 @@ class _Judge:
             rows = rows.assign(restored=restored.mean(axis=0).ravel(), low=low, high=high)
         tests = [self._test(trial, changes[..., at]) for at, trial in enumerate(trials)]
         bits, settles = (np.transpose(part).ravel() for part in zip(*tests, strict=True))
-        return rows.assign(changed=clear.sum(axis=1).ravel(), bits=bits, settles=settles), effects
+        return rows.assign(changed=changed, bits=bits, settles=settles), effects
 
     def _test(self, trial: Trial, changes: np.ndarray) -> tuple[np.ndarray, list[str]]:
         """Give what each series would tell of the name's undecided edges, and the best of them."""
