@@ -12,11 +12,8 @@ def mapping_table(mapping: Mapping) -> pd.DataFrame:
     table = _long(mapping.gamma, "weight")
     if (links := mapping.links) is None:
         return table[table["weight"] != 0]
-    is_kept = mapping.gamma.any(axis=1).to_numpy()[:, None]
-    squares = sum(
-        (is_kept * each - mapping.gamma.to_numpy()) ** 2
-        for each in links.gammas(mapping.gamma.columns)
-    )
+    mean = mapping.gamma.to_numpy()
+    squares = sum((each - mean) ** 2 for each in links.gammas(mapping.gamma.columns))
     table = table.assign(weight_sd=np.sqrt(squares / len(links.weights)).ravel(), kind="gene")
     table = pd.concat([table, _between_metabolites(links)]).merge(_direct_edges(links), how="left")
     table = table[(table["weight"] != 0) | table["probability"].notna()]

@@ -1,12 +1,12 @@
 """The mapping Γ from genes to metabolites (equations 5 and 6 of the paper).
 
 Each metabolite is a regression on the enzymes and metabolites that the reactions allow,
-m = Ā m + A g + b, with its own b in each condition. Then Γ = (I - Ā)⁻¹ A. The default
-samples the weights under their known signs, and the paper fits them by ridge regression.
+m = Ā m + A g + b, with its own b in each condition. Then Γ = (I - Ā)⁻¹ A. A ridge regression tells
+a metabolite's course from the genes. One that keeps the known signs tells what they do to it.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,6 @@ from minie_jax.metabolism.regression import DRAWS, regress
 from minie_jax.model.hyperparameters import Hyperparameters
 
 _PENALTIES = np.append(np.logspace(-6, 2, 17), np.inf)
-
-_Fitted = dict[str, tuple[int, float, float]]  # by metabolite: inputs, penalty and held-out R²
 
 
 @dataclass(frozen=True)
@@ -51,47 +49,76 @@ def fit_mapping(
     measured: Metabolites,
     gene_means: pd.DataFrame,
     reactions: pd.DataFrame | None,
-    hyper: Hyperparameters,
     *,
-    causal: bool = True,
+    largest_feedback: float = Hyperparameters.largest_feedback,
     follow: bool = True,
 ) -> Mapping:
-    """Fit Γ to the genes' means by condition and time. With no reactions it is zero.
+    """Fit Γ by ridge regression to the genes' means by condition and time, or give it as zero.
 
-    Unless told to `follow` the measurements, the rest is each condition's offset alone.
+    Unless told to `follow` the measurements, the rest is each condition's offset alone. The
+    feedback among metabolites is scaled down to a spectral radius of at most `largest_feedback`.
     """
-    means, links = measured.means, None
-    genes = interpolated(gene_means, means.index)
-    covered = _covered(gene_means.index, means.index)
+    means = measured.means
+    feeds = {} if reactions is None else reactions.groupby("target")["source"].unique().to_dict()
+    span, regressions = _regressions(measured, gene_means, feeds)
+    weights = pd.DataFrame(0.0, means.columns, span.index)
     fit = pd.DataFrame({"inputs": 0, "penalty": np.inf, "held_out_r2": 0.0}, means.columns)
-    gamma = pd.DataFrame(0.0, means.columns, genes.columns)
-    if reactions is not None and len(reactions):
-        if causal:
-            links, fitted = _sample_links(measured, gene_means, reactions, hyper)
-            gamma += sum(links.gammas(genes.columns)) / DRAWS
-        else:
-            ridge, fitted = _fit_ridge(measured, gene_means, reactions, hyper)
-            gamma += ridge
-        for name, row in fitted.items():
-            fit.loc[name] = row
+    for name, inputs, values in regressions:
+        weights.loc[name, inputs.columns], penalty, held_out = ridge_by_leave_one_out(
+            inputs.to_numpy(), values.to_numpy(), _conditions(values)
+        )
+        fit.loc[name] = inputs.shape[1], penalty, held_out
+    direct, feedback = (weights / span)[gene_means.columns], weights[means.columns].to_numpy()
+    response = response_of(feedback * damping(feedback, largest_feedback))
+    gamma = pd.DataFrame(response * measured.span[:, None], means.columns, means.columns) @ direct
 
     # Errors compound along a pathway; a row that does worse than a flat line is dropped.
-    variation = _within_conditions(means[covered]).pow(2).sum()
-    missed = _within_conditions((means - genes @ gamma.T)[covered]).pow(2).sum()
-    fit["r2"] = (1 - missed / variation).where(variation > 0, 0).clip(lower=0)
+    fit["r2"] = _explained(means, gene_means, gamma)
     gamma.loc[fit["r2"] == 0] = 0
-
-    residual = means - genes @ gamma.T
-    course = _within_conditions(residual)
-    signal = follow * (1 - measured.noise / course.pow(2).mean()).clip(lower=0).fillna(0)
     fit = fit.rename_axis("metabolite")[["inputs", "penalty", "r2", "held_out_r2"]]
-    mapped = genes @ gamma.T + residual.groupby(level=0).transform("mean")
-    noise = (1 - signal) * course
-    return Mapping(measured, gamma, mapped, means - noise, residual - noise, fit, links)
+    by_genes, mapped = _mapped(means, gene_means, gamma)
+    course = _within_conditions(means - by_genes)
+    signal = follow * (1 - measured.noise / course.pow(2).mean()).clip(lower=0).fillna(0)
+    followed = means - (1 - signal) * course
+    return Mapping(measured, gamma, mapped, followed, followed - by_genes, fit)
+
+
+def made_causal(
+    ridge: Mapping, gene_means: pd.DataFrame, reactions: pd.DataFrame | None, hyper: Hyperparameters
+) -> Mapping:
+    """Give the same courses with the posterior mean of Γ under the reactions' signs."""
+    if reactions is None or reactions.empty:
+        return ridge
+    means, links = ridge.measured.means, _sample_links(ridge.measured, gene_means, reactions, hyper)
+    total = sum(links.gammas(gene_means.columns))
+    gamma = pd.DataFrame(total / DRAWS, means.columns, gene_means.columns)
+    by_genes, mapped = _mapped(means, gene_means, gamma)
+    fit = ridge.fit.assign(r2=_explained(means, gene_means, gamma))
+    return replace(
+        ridge, gamma=gamma, mapped=mapped, rest=ridge.followed - by_genes, fit=fit, links=links
+    )
+
+
+def _mapped(
+    means: pd.DataFrame, gene_means: pd.DataFrame, gamma: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give Γ g at the metabolites' times, without each condition's offset and with it."""
+    by_genes = interpolated(gene_means, means.index) @ gamma.T
+    return by_genes, by_genes + (means - by_genes).groupby(level=0).transform("mean")
+
+
+def _explained(means: pd.DataFrame, gene_means: pd.DataFrame, gamma: pd.DataFrame) -> pd.Series:
+    """Give the share of each metabolite's change within conditions that Γ g explains."""
+    covered, missed = (
+        _covered(gene_means.index, means.index),
+        means - _mapped(means, gene_means, gamma)[0],
+    )
+    variation, left = (_within_conditions(part[covered]).pow(2).sum() for part in (means, missed))
+    return (1 - left / variation).where(variation > 0, 0).clip(lower=0)
 
 
 def _regressions(
-    measured: Metabolites, sources: pd.DataFrame, feeds: pd.Series
+    measured: Metabolites, sources: pd.DataFrame, feeds: dict
 ) -> tuple[pd.Series, Iterator[tuple[str, pd.DataFrame, pd.Series]]]:
     """Give the range of every input, and each fed metabolite with its inputs, all scaled by it."""
     means = measured.means
@@ -100,7 +127,7 @@ def _regressions(
     # Gaps are interpolated in a metabolite as an input, and left out of its own fit.
     inputs = pd.concat([interpolated(own, means.index) for own in (sources, means)], axis=1) / span
     covered = _covered(sources.index, means.index)
-    seen = {name: covered & means[name].notna() for name in feeds.index}
+    seen = {name: covered & means[name].notna() for name in feeds}
     return span, ((n, inputs.loc[rows, feeds[n]], inputs.loc[rows, n]) for n, rows in seen.items())
 
 
@@ -108,33 +135,17 @@ def _conditions(values: pd.Series) -> np.ndarray:
     return values.index.get_level_values(0).factorize()[0]
 
 
-def _fit_ridge(
-    measured: Metabolites, gene_means: pd.DataFrame, reactions: pd.DataFrame, hyper: Hyperparameters
-) -> tuple[np.ndarray, _Fitted]:
-    span, regressions = _regressions(
-        measured, gene_means, reactions.groupby("target")["source"].unique()
-    )
-    weights, fitted = pd.DataFrame(0.0, measured.names, span.index), {}
-    for name, inputs, values in regressions:
-        weights.loc[name, inputs.columns], penalty, held_out = ridge_by_leave_one_out(
-            inputs.to_numpy(), values.to_numpy(), _conditions(values)
-        )
-        fitted[name] = inputs.shape[1], penalty, held_out
-    direct = (weights / span)[gene_means.columns].to_numpy()
-    feedback = weights[measured.names].to_numpy()
-    response = response_of(feedback * damping(feedback, hyper.largest_feedback))
-    return measured.span[:, None] * (response @ direct), fitted
-
-
 def _sample_links(
     measured: Metabolites, gene_means: pd.DataFrame, reactions: pd.DataFrame, hyper: Hyperparameters
-) -> tuple[Links, _Fitted]:
+) -> Links:
     table, shares = distinct_links(reactions), subunit_shares(reactions, measured.names)
     span, regressions = _regressions(
-        measured, enzyme_levels(gene_means, shares), table.groupby("target")["enzyme"].agg(list)
+        measured,
+        enzyme_levels(gene_means, shares),
+        table.groupby("target")["enzyme"].agg(list).to_dict(),
     )
     weights, probability = np.zeros((DRAWS, len(table))), np.zeros(len(table))
-    unexplained, noise, fitted = pd.Series(1.0, measured.names), measured.noise / span**2, {}
+    unexplained, noise = pd.Series(1.0, measured.names), measured.noise / span**2
     for name, inputs, values in regressions:
         own, condition = (table["target"] == name).to_numpy(), _conditions(values)
         x, y, time = inputs.to_numpy(), values.to_numpy(), values.index.get_level_values(1)
@@ -144,9 +155,6 @@ def _sample_links(
         weights[:, own], probability[own] = regress(
             x, y, table["sign"].to_numpy()[own], condition, time, hyper, random
         )
-        likely = probability[own] > 0.5
-        _, penalty, held_out = ridge_by_leave_one_out(x[:, likely], y, condition)
-        fitted[name] = own.sum(), penalty, held_out
         missed, whole = (
             _within_conditions(part).pow(2).mean() - noise[name]
             for part in (values - x @ weights[:, own].mean(axis=0), values)
@@ -157,7 +165,7 @@ def _sample_links(
     between = table["enzyme"].isin(measured.names).to_numpy()
     for draw in weights:
         draw[between] *= damping(links.matrices(draw)[1], hyper.largest_feedback)
-    return links, fitted
+    return links
 
 
 def enzyme_levels(gene_means: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
@@ -213,4 +221,5 @@ def interpolated(table: pd.DataFrame, points: pd.Index) -> pd.DataFrame:
         course = course.reindex(course.index.union(wanted.unique()))
         course = course.interpolate("index", limit_direction="both")
         result[conditions == condition] = course.loc[wanted]
-    return pd.DataFrame(result, points, table.columns).fillna(table.mean()).fillna(0)
+    result = np.where(np.isnan(result), table.mean().fillna(0).to_numpy(float), result)
+    return pd.DataFrame(result, points, table.columns)

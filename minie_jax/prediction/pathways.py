@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from minie_jax.metabolism.links import Links, damping, response_of, total_effects
-from minie_jax.metabolism.mapping import enzyme_levels, fit_mapping
+from minie_jax.metabolism.mapping import enzyme_levels, made_causal
 from minie_jax.prediction.response import Enzymes
 from minie_jax.prediction.variables import unmodelled_levels
 from minie_jax.problem.assemble import Problem
@@ -28,7 +28,7 @@ def links_of(problem: Problem) -> Links | None:
     if checked.options.causal_mapping:
         return problem.mapping.links
     means = gene_means(checked, problem.fit.scaling)
-    return fit_mapping(problem.mapping.measured, means, checked.reactions, checked.hyper).links
+    return made_causal(problem.mapping, means, checked.reactions, checked.hyper).links
 
 
 class Metabolism:

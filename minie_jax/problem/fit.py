@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from minie_jax.metabolism.mapping import Mapping, fit_mapping, interpolated
+from minie_jax.metabolism.mapping import Mapping, fit_mapping, interpolated, made_causal
 from minie_jax.model.regulators import GammaDraws
 from minie_jax.problem.expression import Scaling, fit_scaling, scaled_expression
 from minie_jax.problem.informed import ACTIVITY, ACTIVITY_UNIT
@@ -44,8 +44,7 @@ def fit_inputs(checked: CheckedInputs) -> Fit:
             metabolites,
             means,
             checked.reactions,
-            checked.hyper,
-            causal=checked.options.causal_mapping,
+            largest_feedback=checked.hyper.largest_feedback,
             follow=checked.options.follow_metabolites or checked.reactions is None,  # or be flat
         )
         clock = time_grid.at_nodes(course.time[:, None])[:, 0]
@@ -55,8 +54,11 @@ def fit_inputs(checked: CheckedInputs) -> Fit:
         gamma = modelled * scaling.scale / metabolites.span[:, None]
         rest += modelled @ scaling.centre - metabolites.centre
         offset = (rest / metabolites.span).T
-        points = pd.MultiIndex.from_arrays([conditions, clock])
-        draws = _gamma_draws(mapping, means[course.genes], points, scaling)
+        # The chains keep the ridge's course, where an enzyme also tells of what feeds back on it.
+        if checked.options.causal_mapping:
+            mapping = made_causal(mapping, means, checked.reactions, checked.hyper)
+            points = pd.MultiIndex.from_arrays([conditions, clock])
+            draws = _gamma_draws(mapping, means[course.genes], points, scaling)
     time = time_grid.model_time
     given, activities = _perturbations(checked), _activities(checked, scaling)
     gamma = np.vstack(

@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from minie_jax.metabolism.edges import mapping_table
-from minie_jax.metabolism.mapping import fit_mapping, ridge_by_leave_one_out
+from minie_jax.metabolism.mapping import fit_mapping, made_causal, ridge_by_leave_one_out
 from minie_jax.metabolism.measurements import Metabolites, read_metabolites
 from minie_jax.metabolism.reactions import read_reactions
 from minie_jax.model.hyperparameters import Hyperparameters
@@ -15,7 +15,8 @@ from omicnets import InputError, load_time_course
 POINTS = pd.MultiIndex.from_product([["a", "b"], np.arange(7.0)], names=["condition", "time"])
 
 
-HYPER = Hyperparameters()
+def fit_causal(measured, genes, reactions):
+    return made_causal(fit_mapping(measured, genes, reactions), genes, reactions, Hyperparameters())
 
 
 def links(*pairs):
@@ -52,29 +53,26 @@ def test_gamma_follows_a_pathway_with_an_offset_for_each_condition(genes):
     first = 2 * genes["g"] + np.repeat([0, 5], 7)
     levels = pd.DataFrame({"m": first, "n": 0.5 * first - 0.1 * genes["h"] + np.repeat([1, -3], 7)})
     levels.iloc[3, 1] = np.nan
-    mapping = fit_mapping(
-        Metabolites(levels), genes, links("g>m", "m>n", "h>n"), HYPER, causal=False
-    )
+    mapping = fit_mapping(Metabolites(levels), genes, links("g>m", "m>n", "h>n"))
     np.testing.assert_allclose(mapping.gamma, [[2, 0], [1, -0.1]], atol=1e-3)
     offsets = mapping.unmapped(np.array(["a", "b"]), np.array([2.5, 99]), genes[[]])
     np.testing.assert_allclose(offsets, [[0, 1], [5, -0.5]], atol=1e-2)
     assert (mapping.fit["r2"] > 0.999).all()
 
 
-@pytest.mark.parametrize("causal", [False, True])
 @pytest.mark.parametrize("reactions", [None, links("g>m")])
-def test_a_metabolite_that_genes_do_not_explain_follows_its_measurements(genes, reactions, causal):
+def test_a_metabolite_that_genes_do_not_explain_follows_its_measurements(genes, reactions):
     levels = pd.DataFrame({"m": np.sin(np.arange(14.0))}, POINTS)
-    mapping = fit_mapping(Metabolites(levels), genes, reactions, HYPER, causal=causal)
+    mapping = fit_mapping(Metabolites(levels), genes, reactions)
     assert mapping.fit.loc["m", "r2"] < 0.3
     np.testing.assert_allclose(genes @ mapping.gamma.T + mapping.rest, levels, atol=1e-12)
 
 
-@pytest.mark.parametrize("causal", [False, True])
-def test_metabolites_that_copy_each_other_do_not_blow_gamma_up(genes, causal):
+@pytest.mark.parametrize("fit", [fit_mapping, fit_causal])
+def test_metabolites_that_copy_each_other_do_not_blow_gamma_up(genes, fit):
     level = genes["g"] + np.random.default_rng(1).normal(0, 0.3, 14)
     measured = Metabolites(pd.DataFrame({"m": level, "n": level}))
-    mapping = fit_mapping(measured, genes, links("g>m", "m>n", "n>m"), HYPER, causal=causal)
+    mapping = fit(measured, genes, links("g>m", "m>n", "n>m"))
     assert abs(mapping.gamma).max().max() < 2
 
 
@@ -82,7 +80,7 @@ def test_the_posterior_finds_the_pathway_and_rules_a_decoy_out(genes):
     first = 2 * genes["g"] + np.repeat([0, 5], 7)
     levels = pd.DataFrame({"m": first, "n": 0.5 * first - 0.1 * genes["h"]})
     reactions = links("g+>m", "h>m", "m+>n", "h>n")
-    mapping = fit_mapping(Metabolites(levels), genes, reactions, HYPER)
+    mapping = fit_causal(Metabolites(levels), genes, reactions)
     np.testing.assert_allclose(mapping.gamma, [[2, 0], [1, -0.1]], atol=5e-3)
     table = mapping_table(mapping).set_index(["source", "target"])
     assert (table.loc[[("g", "m"), ("m", "n"), ("h", "n")], "probability"] > 0.99).all()
@@ -93,8 +91,8 @@ def test_the_posterior_finds_the_pathway_and_rules_a_decoy_out(genes):
 
 def test_a_product_that_represses_its_enzyme_does_not_turn_its_sign(genes):
     measured = Metabolites(pd.DataFrame({"m": 5 - genes["g"]}))
-    assert fit_mapping(measured, genes, links("g>m"), HYPER).gamma.loc["m", "g"] < -0.9
-    mapping = fit_mapping(measured, genes, links("g+>m"), HYPER)
+    assert fit_causal(measured, genes, links("g>m")).gamma.loc["m", "g"] < -0.9
+    mapping = fit_causal(measured, genes, links("g+>m"))
     assert (mapping.links.weights >= 0).all()
     assert mapping.links.unexplained[0] > 0.9
 
@@ -103,7 +101,7 @@ def test_a_substrate_that_piles_up_does_not_turn_it_either(genes):
     substrate = genes["h"] / 40 - 3 * genes["g"]
     levels = pd.DataFrame({"m": substrate, "n": substrate + genes["g"]})
     reactions = links("g->m", "h+>m", "g+>n", "m+>n")
-    mapping = fit_mapping(Metabolites(levels), genes, reactions, HYPER)
+    mapping = fit_causal(Metabolites(levels), genes, reactions)
     assert all(gamma[0, 0] < 0 <= gamma[1, 0] for gamma in mapping.links.gammas(genes.columns))
 
 
