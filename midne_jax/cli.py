@@ -141,7 +141,9 @@ def walk(
     lambda_: Annotated[
         float | None,
         _option(
-            "λ: the chance of a step between gene and drug.", PRESETS["default"].lambda_, "--lambda"
+            "λ: the chance of a step between gene and drug.",
+            f"{PRESETS['default'].lambda_}; paper: {PRESETS['paper'].lambda_}",
+            "--lambda",
         ),
     ] = None,
     tau: Annotated[

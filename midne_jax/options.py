@@ -44,7 +44,7 @@ class WalkOptions:
 
     restart: float = 0.7
     delta: float = 0.5
-    lambda_: float = 0.5
+    lambda_: float = 0.7  # above a half, as a measured binding is surer than a correlation
     tau: tuple[float, ...] = ()  # a share for each layer
     jumps: Sequence[Sequence[float]] = ()  # from each layer to each, if they are not even
     weighted: bool = True
@@ -52,7 +52,7 @@ class WalkOptions:
     aggregate: Aggregate = "sum"
 
 
-PRESETS = {"default": WalkOptions(), "paper": WalkOptions(weighted=False)}
+PRESETS = {"default": WalkOptions(), "paper": WalkOptions(lambda_=0.5, weighted=False)}
 
 
 def choose_walk_options(

@@ -4,7 +4,8 @@
 
 `precision` ranks the annotated proteome genes from each seed, and counts how many of the best 10
 share a set with it. `sensitivity` does so as r, δ, λ and τ vary. `targets` hides a fifth of the
-drug targets, and ranks each among the genes from its drug.
+drug targets, and ranks each among the genes from its drug. `splits` hides other fifths, also in a
+network of glioblastoma alone.
 """
 
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ import typer
 import midne_jax
 from experiments.common import RESULTS
 from experiments.midne import brca
+from midne_jax.options import PRESETS
 from omicnets.errors import require_choice
 from omicnets.io.results import write_table
 from omicnets.runs.commands import jax_command
@@ -30,8 +32,13 @@ LIBRARIES = ("reactome", "go_bp")
 VARIED: dict[str, list[Any]] = {
     "restart": [0.2, 0.5, 0.7, 0.9],
     "delta": [0.1, 0.9],
-    "lambda_": [0.1, 0.9],
+    "lambda_": [0.1, 0.5, 0.9],
     "tau": ["7,1,1,1", "1,7,1,1", "1,1,4,4"],
+}
+
+WALKS: dict[str, dict[str, Any]] = {
+    "walk": {},
+    "walk with the paper's λ": {"lambda_": PRESETS["paper"].lambda_},
 }
 
 
@@ -83,25 +90,34 @@ def sensitivity(seeds: int) -> Rows:
         yield {"setting": name.strip("_"), "value": str(value), **found}
 
 
-def targets(seeds: int) -> Rows:
+def five_layers() -> dict[str, pd.DataFrame]:
+    """Add the protein interactions to the four layers."""
+    return brca.four_layers() | {"ppi": brca.table("ppi_edges.tsv.gz")}
+
+
+def hidden_targets(layers: dict[str, pd.DataFrame], drugs: int, split: int) -> Rows:
     """Rank each hidden target among the genes that its drug is not known to bind."""
-    layers = brca.four_layers() | {"ppi": brca.table("ppi_edges.tsv.gz")}
     genes = set().union(*({*edges["source"], *edges["target"]} for edges in layers.values()))
-    pairs = brca.table(brca.DRUGS.name).query("gene in @genes")
-    hidden = pairs.sample(frac=0.2, random_state=0)
+    pairs = brca.table(brca.DRUGS.name)
+    pairs = pairs[pairs["gene"].isin(genes)]
+    hidden = pairs.sample(frac=0.2, random_state=split)
     known = pairs.drop(index=hidden.index)
-    hidden = hidden[
-        hidden["drug"].isin(known["drug"].drop_duplicates().sample(frac=1, random_state=0)[:seeds])
-    ]
-    found = midne_jax.walk(layers, drugs=known, start=list(hidden["drug"]), top=0, quiet=True)
-    scores = brca.as_matrix(found)[found.multiplex.genes]
-    drugs_bound = found.multiplex.targets.sum(axis=1)
-    baselines = {"degree among genes": found.multiplex.degrees, "known drugs": drugs_bound}
+    chosen = known["drug"].drop_duplicates().sample(frac=1, random_state=split)[:drugs]
+    hidden = hidden[hidden["drug"].isin(chosen)]
+    rankings = {}
+    for name, options in WALKS.items():
+        found = midne_jax.walk(
+            layers, drugs=known, start=list(hidden["drug"]), top=0, quiet=True, **options
+        )
+        rankings[name] = brca.as_matrix(found)[found.multiplex.genes]
+    rankings |= baselines(found, rankings["walk"])
     bound = pairs.groupby("drug")["gene"].agg(list)
-    for name in ("walk", *baselines):
+    hidden = hidden.sort_values("drug", kind="stable")
+    is_new = ~hidden["gene"].isin(known["gene"]).to_numpy()  # which only the layers can find
+    for name, scores in rankings.items():
         ranks = []
         for drug, own in hidden.groupby("drug")["gene"]:
-            values = pd.Series(baselines.get(name, scores.loc[drug]), scores.columns)
+            values = scores.loc[drug]
             others = values.drop(bound[drug]).to_numpy()
             ranks += [(others > value).sum() + (others == value).sum() / 2 for value in values[own]]
         places = np.array(ranks)
@@ -111,10 +127,44 @@ def targets(seeds: int) -> Rows:
             "pairs": len(places),
             "auroc": 1 - places.mean() / len(genes),
             **shares,
+            "with_no_other_drug": is_new.sum(),
+            "their_auroc": 1 - places[is_new].mean() / len(genes),
         }
 
 
-STUDIES = {"precision": precision, "sensitivity": sensitivity, "targets": targets}
+def baselines(found: midne_jax.Walk, like: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Score the genes from each drug with no walk."""
+    bound = found.multiplex.targets
+    own = bound[:, pd.Index(found.multiplex.drugs).get_indexer(like.index)]
+    shared = (own.T @ bound).toarray()
+    jaccard = shared / (own.sum(axis=0)[:, None] + bound.sum(axis=0) - shared)
+    scores = {
+        "targets of like drugs": jaccard @ bound.T,
+        "known drugs": bound.sum(axis=1),
+        "degree among genes": found.multiplex.degrees,
+    }
+    return {
+        name: pd.DataFrame(np.broadcast_to(values, like.shape), like.index, like.columns)
+        for name, values in scores.items()
+    }
+
+
+def targets(seeds: int) -> Rows:
+    """Hide a fifth of the targets."""
+    return hidden_targets(five_layers(), seeds, split=0)
+
+
+def splits(seeds: int) -> Rows:
+    """Hide other fifths. The default λ was chosen on split 1, which is therefore left out."""
+    matrix = brca.FOLDER / "gbm_expression_subset_log.tsv.gz"
+    gbm = {"expression": midne_jax.layer(matrix, kind="expression", quiet=True)}
+    for name, layers in {"breast": five_layers(), "glioblastoma": gbm}.items():
+        for split in (2, 3):
+            for row in hidden_targets(layers, seeds, split):
+                yield {"network": name, "split": split, **row}
+
+
+STUDIES = {"precision": precision, "sensitivity": sensitivity, "targets": targets, "splits": splits}
 
 
 def main(

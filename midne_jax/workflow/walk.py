@@ -78,7 +78,7 @@ def walk(
     start
         The seeds, each walked on its own. By default, every node.
     preset
-        `paper` has the paper's settings, and ignores weights.
+        `paper` has the paper's settings: it ignores weights, and its `lambda_` is 0.5.
     restart, delta, lambda_, tau
         The chance of going back to the seed; the weight of jumps between layers; the chance of
         crossing between genes and drugs; and each layer's share of a restart.
