@@ -1,6 +1,6 @@
 """The targets at the size of the Parkinson's study: 501 genes, 111 metabolites and 28 chains.
 
-python experiments/minie/large.py [seeds] [cells] [prepare] [kernel]
+python experiments/minie/large.py [seeds] [screen] [cells] [prepare] [kernel]
 """
 
 import shutil
@@ -44,6 +44,16 @@ def seeds(out: Path, scratch: Path) -> Rows:
         shared = len(tops[0] & tops[-1]) / TOP if seed else None
         scores = accuracy(network.edges, LARGE / "truth.tsv")
         yield {"seed": seed, **scores, **calibration, "shared_with_seed_0": shared, **costs}
+
+
+def screen(out: Path, scratch: Path) -> Rows:
+    """Time `predict --all` on the first run of `seeds`, each time with an empty compile cache."""
+    for number, options in enumerate(["--all", "--all --toward control"]):
+        command = ["minie", "predict", "seed0", *options.split()]
+        yield {
+            "options": options,
+            **run_command(command, out, scratch / "out", str(scratch / str(number))),
+        }
 
 
 def cells(out: Path, scratch: Path) -> Rows:
@@ -107,7 +117,7 @@ def kernel(out: Path, scratch: Path) -> Rows:
             yield {"product": name, "gigaflops": operations / seconds / 1e9}
 
 
-PARTS = {part.__name__: part for part in (seeds, cells, prepare, kernel)}
+PARTS = {part.__name__: part for part in (seeds, screen, cells, prepare, kernel)}
 
 
 def main(
