@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -54,6 +56,13 @@ def test_minie_with_a_known_network(tmp_path, regulons):
     assert (
         (gpu["score"] - cpu["score"]).abs() < 0.02 + 5 * np.hypot(gpu["error"], cpu["error"])
     ).all()
+
+
+def test_minies_screen(tmp_path):
+    shutil.copytree(Path(__file__).parent / "stored" / "format-4" / "minie", tmp_path / "run")
+    options = "predict run --all --toward M1_supplied"
+    gpu, cpu = on_both(tmp_path, "minie_jax", options, "screen.tsv", ("name", "action"))
+    np.testing.assert_allclose(gpu["restored"], cpu["restored"], rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("options", ["", "--preset paper", "--divergence energy --lambda 0"])

@@ -1,10 +1,11 @@
-"""pgrn's and MiDNE's kernels as a GPU would get them, checked on a machine without one.
+"""pgrn, MiDNE and MINIE's predictions as a GPU would get them, on a machine without one.
 
 Each runs with its GPU branches taken, is lowered for CUDA, and must give what the CPU's form does.
 """
 
 import pkgutil
 from importlib import import_module
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 import pytest
 
 import midne_jax
+import minie_jax
 import pgrn
 from omicnets.compute import neighbours
 from pgrn.scoring import scores
@@ -35,9 +37,9 @@ def kernels_in(*packages):
     ]
 
 
-def lower_for_cuda(kernel, *arguments):
+def lower_for_cuda(kernel, *arguments, **named):
     with BACKEND("gpu"):
-        text = kernel.trace(*arguments).lower(lowering_platforms=("cuda",)).as_text()
+        text = kernel.trace(*arguments, **named).lower(lowering_platforms=("cuda",)).as_text()
     assert "lapack" not in text
 
 
@@ -46,11 +48,11 @@ def on_gpu(work, kernels):
     lowered = set()
 
     def lowering(kernel):
-        def call(*arguments):
-            lower_for_cuda(kernel, *arguments)
+        def call(*arguments, **named):
+            lower_for_cuda(kernel, *arguments, **named)
             lowered.add(kernel)
             with BACKEND("gpu"):
-                return kernel(*arguments)
+                return kernel(*arguments, **named)
 
         return call
 
@@ -84,6 +86,18 @@ def test_pgrns_divergences(name, monkeypatch, double_precision):
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
     series = Series.of(pd.DataFrame(np.arange(40.0)), np.zeros(40), None, window=5, lag=1)
     lower_for_cuda(scores._divergence, np.ones((40, 6), "f4"), series.indices(), 3, name, True)
+
+
+def test_minies_predictions():
+    result = minie_jax.load(Path(__file__).parent / "stored" / "format-4" / "minie")
+
+    def work():
+        ranking = minie_jax.screen(result, toward="M1_supplied", quiet=True).ranking
+        return ranking.set_index(["name", "action"]).sort_index()[["restored", "low", "high"]]
+
+    kernels = kernels_in(import_module("minie_jax.prediction"))
+    called = [each for each in kernels if each[0].__name__.endswith(".ensemble")]
+    pd.testing.assert_frame_equal(on_gpu(work, called), work(), rtol=1e-3, atol=1e-4)
 
 
 def test_nearest_neighbours():

@@ -186,9 +186,10 @@ def _thinned(result: Result, most: int, seed: int, random: np.random.Generator) 
         name: values[:, chosen].astype(float if values.dtype.kind == "f" else values.dtype)
         for name, values in result.draws.items()
     }
+    scores, signs = result.by_chain.mean(axis=0), result.chains.posterior.signs()
     if result.combined is not None:
-        final = result.combined.among(list(result.problem.candidates.sources))
-        draws = rewired(draws, result.by_chain.mean(axis=0), final.score, final.sign, random)
+        scores, signs, _ = result.combined.among(list(result.problem.candidates.sources))
+    draws = rewired(draws, scores, signs, random)
     names = result.chains.parameters
     parameters = [draws[name].reshape(*draws["noise"].shape, -1) for name in names]
     shared = {"log_stimulus": np.log(draws["stimulus"])}

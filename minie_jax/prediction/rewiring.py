@@ -1,6 +1,7 @@
 """Making the chains' draws hold each edge as often as its final score says.
 
-With a known network the chains are only one kind of evidence, and they hid the known edges.
+The scores average every iteration, where the few states that are kept miss most rare edges. And
+with a known network the chains are only one kind of evidence, and they hid the known edges.
 """
 
 import numpy as np
@@ -11,15 +12,18 @@ from minie_jax.model.parameters import RELEVANCE
 
 def rewired(
     draws: dict[str, np.ndarray],
-    sampled: np.ndarray,
     scores: np.ndarray,
     signs: np.ndarray,
     random: np.random.Generator,
 ) -> dict[str, np.ndarray]:
-    """Drop and add edges at random, as few as turn the `sampled` probabilities into the `scores`.
+    """Drop and add edges at random, as few as turn their shares of the draws into the `scores`.
 
     Those and the `signs` are targets by sources. Where the slots are full, likelier edges win.
     """
+    drawn = draws["parents"].reshape(-1, *draws["parents"].shape[2:])
+    counts = np.zeros((len(scores), scores.shape[1] + 2))  # with time, and the empty slots
+    np.add.at(counts, (np.arange(len(scores))[:, None], drawn), 1)
+    sampled = counts[:, :-2] / len(drawn)
     # Time is one more source, and it stays as it was drawn.
     kept = np.pad(scores / np.maximum(sampled, 1e-12), ((0, 0), (0, 1)), constant_values=1)
     added = (scores - sampled) / np.maximum(1 - sampled, 1e-12)

@@ -81,18 +81,14 @@ def test_knocking_out_an_unmeasured_regulator_moves_its_targets(regulons, saved)
 
 
 def test_rewired_draws_hold_each_edge_as_often_as_it_scores():
-    random, sampled, scores = (
-        np.random.default_rng(0),
-        np.array([[0.8, 0.2, 0]]),
-        np.array([[0.3, 0.6, 0.9]]),
-    )
+    random, scores = np.random.default_rng(0), np.array([[0.3, 0.6, 0.9]])
     parents = np.where(random.random((1, 4_000, 1, 4)) < [0.8, 0.2, 0, 1], [0, 1, 2, 3], -1)
     draws = {
         "parents": parents,
         "signs": np.ones(parents.shape),
         "relevance": np.ones(parents.shape),
     }
-    new = rewired(draws, sampled, scores, np.array([[1, 1, -1]]), random)
+    new = rewired(draws, scores, np.array([[1, 1, -1]]), random)
     found = [(new["parents"] == source).sum(axis=-1).mean() for source in range(4)]
     np.testing.assert_allclose(found, [0.3, 0.6, 0.9, 1], atol=0.03)
     assert (new["signs"][new["parents"] == 2] == -1).all()
