@@ -44,7 +44,8 @@ class WalkOptions:
 
     restart: float = 0.7
     delta: float = 0.5
-    lambda_: float = 0.7  # above a half, as a measured binding is surer than a correlation
+    # A measured binding is surer than a correlation. By 0.7, unselective drugs blur the modules.
+    lambda_: float = 0.6
     tau: tuple[float, ...] = ()  # a share for each layer
     jumps: Sequence[Sequence[float]] = ()  # from each layer to each, if they are not even
     weighted: bool = True
