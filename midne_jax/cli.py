@@ -380,9 +380,10 @@ def drugs(
 ) -> None:
     """Rank the drugs for a signature, and say which would reverse or mimic it."""
     path = Path(genes[0])
-    is_file = len(genes) == 1 and (
-        path.is_file() or any((path / name).exists() for name in ("edges.tsv", "effects.tsv"))
-    )
+    # A mistyped file must not be taken for a gene.
+    is_table = path.suffix.lower() in (".tsv", ".csv", ".txt", ".xlsx", ".gz")
+    is_result = any((path / name).exists() for name in ("edges.tsv", "effects.tsv"))
+    is_file = len(genes) == 1 and (path.is_file() or is_table or is_result)
     given = path if is_file else [name for names in genes for name in names.split(",") if name]
     with _opened(folder, out, force, quiet, given, orthologues) as study:
         table = study.drugs(

@@ -125,11 +125,13 @@ def _nearness(
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """Test each drug's score in a walk from the signature, and give the order of the drugs."""
     multiplex, own = walk.multiplex, signature.genes
-    drugs = np.arange(len(multiplex.genes), len(multiplex.nodes))
+    distinct, twin = _distinct_drugs(multiplex)
+    drugs = len(multiplex.genes) + distinct
     # A set's walk is the weighted sum of its genes', so a walk back from each drug is enough.
     solver = RestartSolver(multiplex, walk.options, backward=True)
     reach = np.hstack([block[0].T for block in solver.blocks(drugs, lambda scores, _: [scores])])
     test = permutation_test(reach, own, signature.shares, multiplex.degrees, permutations, random)
+    test = {name: values[twin] for name, values in test.items()}
     test["fdr"] = false_discovery_rates(test["p_value"])
     table = pd.DataFrame({name: significant(values, 5) for name, values in test.items()})
     table.insert(0, "drug", multiplex.drugs)
@@ -137,6 +139,15 @@ def _nearness(
     table["targets"] = [", ".join(names[hit]) for hit in multiplex.targets[own].T.toarray() > 0]
     # Not by z: that is largest for a drug so far from most genes that random sets never reach it.
     return table, np.lexsort([test["expected"] - test["score"], test["p_value"]])
+
+
+def _distinct_drugs(multiplex: Multiplex) -> tuple[np.ndarray, np.ndarray]:
+    """Give one of each set of drugs that a walk cannot tell apart, and each drug's place there."""
+    count = len(multiplex.drugs)
+    if multiplex.drug_side[:count, :count].nnz:
+        return np.arange(count), np.arange(count)
+    twin = pd.factorize(pd.Series(map(tuple, multiplex.targets.T.tolil().rows)))[0]
+    return np.unique(twin, return_index=True)[1], twin
 
 
 def group_leaders(targets: sparse.csr_array) -> np.ndarray:
@@ -179,9 +190,9 @@ def _say_verdicts(table: pd.DataFrame, multiplex: Multiplex, signature: Signatur
     else:
         for verdict, verb in [(REVERSES, "reverse"), (MIMICS, "mimic")]:
             own = by_effect(table, verdict)
-            note(
-                f"{counted(len(own), 'drug')} would {verb} the signature{':' if len(own) else '.'}"
-            )
+            clear = (own["effect_fdr"] <= ALPHA).sum()
+            ending = f", {clear:,} at an FDR of {ALPHA:.0%}:" if len(own) else "."
+            note(f"{counted(len(own), 'drug')} would {verb} the signature{ending}")
             for row in own.drop_duplicates("group").head(_NAMED).itertuples():
                 path = row.reason.partition("; ")[0] or row.drug
                 note(f"  {path}, effect {row.effect:+.2g}, FDR {row.effect_fdr:.2g}")

@@ -39,6 +39,11 @@ def render_report(record: dict[str, Any], tables: Mapping[str, pd.DataFrame]) ->
         highlights[f"drugs at an FDR of {_ERROR_RATE:.0%}, for {of}"] = f"{passing:,}"
         sections.append(_drug_section(tables["drugs"], record["steps"]["drugs"]))
         if "verdict" in tables["drugs"]:  # which earlier versions did not give
+            clear = by_effect(tables["drugs"], REVERSES)["effect_fdr"] <= _ERROR_RATE
+            if len(clear):
+                highlights[f"drugs would reverse it, at an FDR of {_ERROR_RATE:.0%}"] = (
+                    f"{clear.sum():,}"
+                )
             sections += _verdict_sections(tables["drugs"])
     table = layers.map("{:,}".format).assign(
         tau=[f"{share:.0%}" for share in record["settings"]["tau"]]
@@ -129,14 +134,12 @@ def _drug_section(drugs: pd.DataFrame, step: dict[str, Any]) -> Section:
     text = "Drugs that are nearer to the given genes than to random genes of the same degrees. "
     if "group" in drugs:
         table |= {
-            "Verdict": best["verdict"].where(
-                best["verdict"].isin([REVERSES, MIMICS]), "unknown: " + best["reason"]
-            ),
+            "Verdict": best["verdict"],
             "Strongest paths": best["paths"],
             "Drugs like it": best["others"],
         }
         text += "Drugs with much the same targets and the same verdict share a row. "
-    text += "drugs.tsv has them all." + _genes_used(step)
+    text += "drugs.tsv has them all, with every column." + _genes_used(step)
     return Section(f"Drugs for {_subject(step)}", text, table=pd.DataFrame(table))
 
 

@@ -30,7 +30,8 @@ def is_effects(source: object) -> bool:
         titles = list(map(str, source.columns))
     else:
         titles = read_head(source).titles if isinstance(source, str | os.PathLike) else []
-    return {*_TEXTS, *_NUMBERS} <= {title.strip().casefold() for title in titles}
+    # A column or two may have been deleted, which the reader then names.
+    return len({*_TEXTS, *_NUMBERS} - {title.strip().casefold() for title in titles}) <= 2
 
 
 def read_effects(source: TableSource, condition: str | None, threshold: float | None) -> pd.Series:
@@ -39,7 +40,10 @@ def read_effects(source: TableSource, condition: str | None, threshold: float | 
     A change is clear if its band excludes 0, or else if a `threshold` of the draws agree on it.
     """
     table = load_table(source, "effects")
-    column = {title: table.require(title, "") for title in (*_TEXTS, *_NUMBERS)}
+    column = {
+        title: table.require(title, "Give all that minie predict wrote.")
+        for title in (*_TEXTS, *_NUMBERS)
+    }
     rows = pd.DataFrame(
         {title: table.text(column[title], allow_blank=True) for title in _TEXTS}
         | {title: table.numbers([column[title]])[:, 0] for title in _NUMBERS}
@@ -53,7 +57,7 @@ def read_effects(source: TableSource, condition: str | None, threshold: float | 
         known = list(rows["condition"].unique())
         chosen = match_name(condition, known, what="condition", origin="--condition")
         rows = rows[rows["condition"] == chosen]
-    rows = rows[(rows["kind"] == "gene") & np.isfinite(rows["size"])]
+    rows = rows[(rows["kind"].str.casefold() == "gene") & np.isfinite(rows["size"])]
     if threshold is None:
         is_clear, rule = (rows["low"] > 0) | (rows["high"] < 0), "a band that excludes 0"
     else:

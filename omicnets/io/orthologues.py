@@ -139,8 +139,8 @@ def read_orthologues(source: OrthologueSource, genes: Collection[str]) -> Orthol
     cells = cells.map(undecorated)
     classes, species = roles.titled("homology class"), roles.titled("organism")
     if classes and species:
-        names = roles.titled("symbol", "id")
-        cells = _a_column_a_species(cells[names], cells[classes[0]], cells[species[0]])
+        names = cells[roles.titled("symbol", "id")].rename(columns=table.header.__getitem__)
+        cells = _a_column_a_species(names, cells[classes[0]], cells[species[0]])
     elif table.has_header:
         cells = cells[[at for at in cells if not has_role(table.header[at], "annotation")]]
     own = _column_of(cells, genes, table.origin)
@@ -153,6 +153,8 @@ def read_orthologues(source: OrthologueSource, genes: Collection[str]) -> Orthol
             f"{table.origin} pairs no gene with another name. Give a column of genes for each "
             "species, such as Trp53 beside TP53."
         )
+    title = table.title(own) if isinstance(own, int) else repr(own)
+    note(f"{table.origin}: the column {title} names the network's genes.")
     return Orthologues(pairs.reset_index(drop=True))
 
 

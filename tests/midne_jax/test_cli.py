@@ -204,6 +204,18 @@ def test_questions_print_tables(demo, copy):
     )
 
 
+def test_drugs_takes_orthologues_and_names_a_missing_file(copy):
+    (copy / "pairs.csv").write_text("mouse,human\nOne,M1G16\nTwo,M1G28\n")
+    (copy / "mouse.csv").write_text("gene,logFC\nOne,-2\nTwo,-1\n")
+    said = midne("drugs", copy, copy / "mouse.csv", "--orthologues", copy / "pairs.csv")
+    assert table(io.StringIO(said.stdout)).loc[0, ["drug", "verdict"]].tolist() == [
+        "drug1a",
+        "mimics",
+    ]
+    assert "drug1a -| M1G16 (down)" in said.stderr
+    assert "no such file" in midne("drugs", copy, "mose.csv", status=2).stderr
+
+
 def test_a_layer_is_walked_and_its_folder_is_kept_safe(demo, tmp_path):
     file, out = tmp_path / "layer.tsv.gz", tmp_path / "out"
     making = ["layer", demo / "inputs" / "protein.tsv", "--kind", "protein", "--out", file]

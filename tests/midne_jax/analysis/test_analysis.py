@@ -226,12 +226,12 @@ def test_a_drugs_score_is_that_of_the_walk_from_the_genes(coupling):
         name: pd.DataFrame(random.choice(GENES[:9], (30, 2)), columns=["source", "target"])
         for name in "ab"
     }
-    drugs = pd.DataFrame({"gene": ["g1", "g2", "g2", "g5"], "drug": [*"xxyz"]})
+    drugs = pd.DataFrame({"gene": ["g1", "g2", "g2", "g5", "g2"], "drug": [*"xxyzw"]})
     options = {"tau": "3,1", "directed": "a", "drug_side": "bare", "coupling": coupling, "top": 0}
     walk = midne_jax.walk(layers, drugs=drugs, quiet=True, **options)
-    forward = walk.scores.pivot(index="node", columns="seed", values="score").loc[[*"xyz"]]
+    forward = walk.scores.pivot(index="node", columns="seed", values="score").loc[[*"wxyz"]]
     found = midne_jax.rank_drugs(walk, {"g1": 1, "g3": 4}, quiet=True).set_index("drug")["score"]
-    np.testing.assert_allclose(found[[*"xyz"]], forward[["g1", "g3"]] @ [0.2, 0.8], atol=5e-6)
+    np.testing.assert_allclose(found[[*"wxyz"]], forward[["g1", "g3"]] @ [0.2, 0.8], atol=5e-6)
 
 
 def test_a_similarity_matrix_is_embedded_as_its_walk_is(cohort_walk):

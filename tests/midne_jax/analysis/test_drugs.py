@@ -194,6 +194,7 @@ def test_a_prediction_gives_its_clear_changes(walk, tmp_path):
     ("genes", "options", "message"),
     [
         (EFFECTS[3:], {}, "no gene has a band that excludes 0"),
+        (EFFECTS.drop(columns="low"), {}, "no column 'low'"),
         (pd.concat([EFFECTS] * 2), {}, "one intervention"),
         (EFFECTS, {"condition": "mutan"}, "did you mean mutant"),
         (SIGNATURE, {"condition": "mutant"}, "--condition picks from a prediction"),
