@@ -6,6 +6,8 @@ import pandas as pd
 from minie_jax.metabolism.links import Links
 from minie_jax.metabolism.mapping import Mapping
 
+_CLEAR_MAJORITY = 0.8  # of the draws for a sign, less those against
+
 
 def mapping_table(mapping: Mapping) -> pd.DataFrame:
     """Give the entries of Γ. With a posterior, add the links and what is known of each."""
@@ -18,7 +20,8 @@ def mapping_table(mapping: Mapping) -> pd.DataFrame:
     table = pd.concat([table, _between_metabolites(links)]).merge(_direct_edges(links), how="left")
     table = table[(table["weight"] != 0) | table["probability"].notna()]
     return table.assign(
-        probability=table["probability"].fillna(0),
+        probability=(chance := table["probability"].fillna(0)),
+        error=np.sqrt(chance * (1 - chance) / len(links.weights)).round(6),
         sign=table["sign"].fillna(np.sign(table["weight"])).astype(int),
         known_sign=table["known_sign"].fillna(0).astype(int),
     ).sort_values("probability", ascending=False, kind="stable", ignore_index=True)
@@ -40,7 +43,8 @@ def _between_metabolites(links: Links) -> pd.DataFrame:
 
 def _direct_edges(links: Links) -> pd.DataFrame:
     """Give each source's link, or the likeliest if it is a subunit of several enzymes."""
-    leaning = np.sign(links.weights.sum(axis=0))
+    votes, cast = (signs.sum(axis=0) for signs in (np.sign(links.weights), links.weights != 0))
+    leaning = np.sign(votes) * (abs(votes) >= _CLEAR_MAJORITY * cast)
     table = links.table.assign(probability=links.probability.round(6), leaning=leaning)
     table = links.reactions.merge(table).sort_values("probability", ascending=False, kind="stable")
     table = table.drop_duplicates(["source", "target"]).rename(columns={"sign": "known_sign"})

@@ -170,6 +170,8 @@ def _sample_links(
 
 def enzyme_levels(gene_means: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
     """Average each enzyme's subunits, with their gaps filled in."""
+    if shares.empty:
+        return gene_means[[]]
     return interpolated(gene_means[shares.columns], gene_means.index) @ shares.T
 
 

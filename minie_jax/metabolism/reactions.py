@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
+import numpy as np
 import pandas as pd
 
 from minie_jax.metabolism.currency import is_currency
@@ -18,7 +19,8 @@ from omicnets.names import match_names
 from omicnets.runs.notes import note
 
 _MOST_COMPOUNDS = 10  # more make a lump, such as biomass or a protein, and not a reaction
-_IS_RULE = re.compile(r"\S\s+(and|or)\s+\S", re.I)
+_IS_RULE = re.compile(r"\S\s+(and|or)\s+\S|^\(\s*[^\s()]+\s*\)$", re.I)
+_NO_SIGN = re.compile(r"[0.,?]*|n/?a|nan|none|null|unknown|both|either|reversible|\+/-|±", re.I)
 
 Link = tuple[frozenset[str], str, int]  # the genes of an enzyme, or a metabolite; the target; sign
 
@@ -90,11 +92,35 @@ def _listed_links(
     into = match_names(targets, metabolites, what="target metabolites", origin=given.origin)
     out_of = match_names(named, known, what="sources", origin=given.origin, aliases=aliases)
     measured_as = {name: {found} for name, found in out_of.items()}
-    signs = [0] * len(sources) if given.signs is None else given.signs.tolist()
-    for source, target, sign in zip(sources, targets, signs, strict=True):
-        for enzyme in _measured(rules[source], measured_as):
-            if target in into and into[target] not in enzyme:
-                yield enzyme, into[target], sign
+    links = {
+        (part, into[target], sign)
+        for source, target, sign in zip(sources, targets, _signs(given), strict=True)
+        for joined in _measured(rules[source], measured_as)
+        # A metabolite is no subunit.
+        for part in [joined - {*metabolites}, *(frozenset([m]) for m in joined & {*metabolites})]
+        if part and target in into and into[target] not in part
+    }
+    # A row without a sign does not contradict one that has it.
+    signed = {(part, target) for part, target, sign in links if sign}
+    return (link for link in links if link[2] or link[:2] not in signed)
+
+
+def _signs(given: EdgeList) -> list[int]:
+    """Read a column of signs, or else the signs of weights. A word that means none is refused."""
+    table, signs = given.table, given.signs
+    if signs is None and given.strength is not None and table.is_numeric(given.strength):
+        weights = np.nan_to_num(table.numbers([given.strength])[:, 0])
+        signs = np.sign(weights).astype(int) if weights.min() < 0 else None
+    if signs is None:
+        return [0] * len(table)
+    if (column := table.find("sign")) is not None:
+        for row, word in enumerate(table.text(column, allow_blank=True)):
+            if not signs[row] and not _NO_SIGN.fullmatch(word):
+                raise InputError(
+                    f"{table.place(row, column)} is {word!r}. Write 1 if the source raises the "
+                    "metabolite, -1 if it lowers it, or nothing if that is not known."
+                )
+    return signs.tolist()
 
 
 def _measured(enzymes: Enzymes, measured_as: Mapping[str, set[str]]) -> Enzymes:

@@ -14,7 +14,7 @@ from minie_jax.model.hyperparameters import Hyperparameters
 DRAWS = 200  # each from a chain of its own
 PERSISTENT_SHARES = np.array([0, 0.5, 0.9, 0.99])  # of the residual's variance, equally likely
 _SWEEPS = 30
-_MOST_PRIOR_CHANCE = 0.8
+MOST_PRIOR_CHANCE = 0.4  # so that no link is more likely than not without evidence
 
 
 class Regression(NamedTuple):
@@ -40,7 +40,7 @@ def regress(
     """
     count, chains = len(signs), np.arange(DRAWS)
     slots, chance = min(count, hyper.most_links), hyper.expected_links / count
-    log_odds = -np.log(1 / min(chance, _MOST_PRIOR_CHANCE) - 1)
+    log_odds = -np.log(1 / min(chance, MOST_PRIOR_CHANCE) - 1)
     # One more input, of zeros, stands in the empty slots.
     signs, columns = np.append(signs, 0), np.c_[inputs, np.zeros(len(values)), values]
     products, log_determinants = _whitened_products(columns, condition, time, hyper)

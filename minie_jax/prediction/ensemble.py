@@ -189,7 +189,7 @@ def _thinned(result: Result, most: int, seed: int, random: np.random.Generator) 
     scores, signs = result.by_chain.mean(axis=0), result.chains.posterior.signs()
     if result.combined is not None:
         scores, signs, _ = result.combined.among(list(result.problem.candidates.sources))
-    draws = rewired(draws, scores, signs, random)
+    draws |= rewired(draws, scores, signs, random)
     names = result.chains.parameters
     parameters = [draws[name].reshape(*draws["noise"].shape, -1) for name in names]
     shared = {"log_stimulus": np.log(draws["stimulus"])}

@@ -28,7 +28,7 @@ class Interventions:
     def __init__(self, result: Summary, variables: pd.DataFrame) -> None:
         """Take a result and its `describe_variables`."""
         self._result, self._variables = result, variables
-        self._has_zero = has_zero(result.problem)
+        self._has_zero = has_zero(result.problem.course.values)
 
     def knockout(self, gene: str) -> list[Hold]:
         """Hold a gene at no expression, and its activity at its lowest."""
@@ -81,6 +81,11 @@ class Interventions:
         for given, left in knockdown.items():
             gene = self._gene(given, "--knockdown")
             holds += self.knockdown(gene, _read_fraction(gene, left))
+        if holds and self._has_zero and self._result.problem.course.scale == "as-is":
+            (warn if knockdown else note)(
+                "The expression values are taken as amounts, with 0 as none. If they are logs, "
+                "infer with --scale log. If they are log ratios, give a level with --set."
+            )
         for given in overexpress:
             holds += self.overexpression(self._gene(given, "--overexpress"))
         for given, level in levels.items():
@@ -104,8 +109,11 @@ class Interventions:
         oriented = {*genes, *(knowledge.signed if knowledge else ())}
         if gene not in oriented:
             warn(f"No edge of {gene} has a known sign. It is taken to activate most targets.")
-        if gene in problem.course.other_genes:
-            note(f"{gene} is not among the modelled genes, so it acts only as an enzyme.")
+        if gene not in problem.candidates.sources:
+            warn(
+                f"{gene} was no candidate regulator in this run, so it can act only as an enzyme. "
+                "To learn its targets, infer with it among the genes and the --regulators."
+            )
         return gene
 
 
@@ -125,7 +133,7 @@ def _read_level(name: str, text: str, variable: pd.Series) -> Hold:
     measured = f"measured from {variable['lowest']:.3g} to {variable['highest']:.3g}"
     if not np.isfinite(number):
         raise InputError(f"--set: {name} is {text!r}. Give a level such as 1.5, or a fold: 2x.")
-    if fold and (variable["kind"] == "gene" or variable["lowest"] < 0 or number < 0):
+    if fold and (variable["kind"] == "gene" or variable["floor"] < 0 or number < 0):
         raise InputError(
             f"--set: a fold is for amounts of a metabolite, and not for logs. Give {name} a "
             f"level: it was {measured}."

@@ -52,9 +52,11 @@ class Prediction:
         effects = self.effects
         clear = effects[effects["effect"].isin(CLEAR)].drop_duplicates("name")
         leads = effects.loc[effects["effect"] != NO_EFFECT, "name"].nunique()
+        if clear.empty and leads:
+            names = counted(leads, "name")
+            return f"No clear effect: {names} may change, but every {BAND:.0%} band reaches 0."
         if clear.empty:
-            text = f"No detectable effect: nothing moves with a {BAND:.0%} band that excludes 0."
-            return text + f" {counted(leads, 'name')} may still change." * bool(leads)
+            return "No detectable effect on any gene or metabolite."
         counts = clear["kind"].replace("activity", "regulator").value_counts(sort=False)
         names = " and ".join(counted(count, str(kind)) for kind, count in counts.items())
         return f"{names} would change, with a {BAND:.0%} band that excludes 0."

@@ -48,6 +48,9 @@ class Metabolism:
             is_amount = np.isfinite(own["floor"])
             usual = own["centre"].where(is_amount, 0).clip(lower=own["scale"] * ~is_amount)
             sizes = pd.concat([height.clip(lower=span / 10), usual]).clip(lower=1e-12)
+            is_log = problem.course.scale != "as-is"
+            abundance = (np.expm1(height) if is_log else height).clip(lower=1e-12)
+            self._abundance = abundance.reindex(links.table["enzyme"], fill_value=1).to_numpy()
             # The slope at which a target is in proportion to its source.
             self._proportional = (
                 sizes[links.table["target"]].to_numpy() / sizes[links.table["enzyme"]].to_numpy()
@@ -91,9 +94,10 @@ class Metabolism:
         target = pd.Index(links.metabolites).get_indexer(links.table["target"])
         weights = np.where((known == 0) & (random.random(size) < _TURNED), -weights, weights)
         sign = np.where(known == 0, random.choice([1, -1], size), known)
-        # The makers of a metabolite share its supply at random, and the users its demand.
+        # The makers of a metabolite share its supply, and the users its demand, as they abound.
         is_enzyme = ~links.table["enzyme"].isin(links.metabolites).to_numpy()
-        flux, rivals = random.exponential(size=size), 4 * target + 2 * is_enzyme + (sign > 0)
+        flux = self._abundance * random.exponential(size=size)
+        rivals = 4 * target + 2 * is_enzyme + (sign > 0)
         by_flux = flux / np.bincount(rivals, flux)[rivals] * self._proportional
         # The less of a metabolite the regression explains, the less it can rule out.
         is_masked = random.random(size) < links.unexplained[target]

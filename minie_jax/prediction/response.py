@@ -166,6 +166,9 @@ def _acting(
 
         level = now(levels)
         wanted = holds.gain * level[holds.variable] + now(holds.shift)
+        # What the experiment itself has knocked out can fall no further.
+        is_off = jnp.pad(setting.knocked_out[node], (0, len(rows) - genes))[holds.variable]
+        wanted = jnp.where(is_off, jnp.maximum(wanted, 0), wanted)
         least = jnp.append(jnp.minimum(setting.floor - level, 0), 0)[:, None]
         most = jnp.append(setting.ceiling - level, 0)[:, None]
 

@@ -80,7 +80,7 @@ def screen(
         goal = None if toward is None else _course_of(toward, ensemble)
         trials = _trials(result, Interventions(result, variables), ensemble, goal)
         note(f"Trying {len(trials):,} interventions, each under {ensemble.draws} draws.")
-        ends = nodes[nodes["condition"] != toward].groupby("series").tail(1)
+        ends = _ends(nodes, toward)
         judge = _Judge(result, ensemble, trials, ends, goal)
         blocks = ensemble.respond([trial.holds for trial in trials], ends.index.to_numpy(), judge)
     ranking, effects = (pd.concat(part, ignore_index=True) for part in zip(*blocks, strict=True))
@@ -93,6 +93,18 @@ def screen(
     if out is not None:
         found.save(out, force=force)
     return found
+
+
+def _ends(nodes: pd.DataFrame, toward: str | None) -> pd.DataFrame:
+    """Give each series' last node, or its last while the condition to move to was still sampled."""
+    is_goal = nodes["condition"] == toward
+    is_late = nodes["time"] > nodes["time"][is_goal].max()
+    ends = nodes[~is_goal & ~is_late].groupby("series").tail(1)
+    if ends.empty:
+        raise InputError(f"--toward: {toward} ends before any other condition starts.")
+    if is_late.any():
+        note(f"{toward} ends at {nodes['time'][is_goal].max():g}, so all is judged by that time.")
+    return ends
 
 
 def _course_of(condition: str, ensemble: Ensemble) -> np.ndarray:
@@ -150,7 +162,7 @@ class _Judge:
         goal: np.ndarray | None,
     ) -> None:
         self._ensemble, self._trials = ensemble, trials
-        self._series = ends[["condition", "branch"]].reset_index(drop=True)
+        self._series = ends[["condition", "branch", "time"]].reset_index(drop=True)
         self._gap = None if goal is None else (goal - ensemble.levels)[:, ends.index]
         self._genes = pd.Index(result.problem.course.genes)
         edges = result.network.threshold(_UNDECIDED[0]).edges
@@ -179,7 +191,7 @@ class _Judge:
         if self._gap is not None:
             restored = restored_share(self._gap, changes, is_free)
             low, high = band(restored).reshape(2, -1)
-            rows = rows.assign(restored=restored.mean(axis=0).ravel(), low=low, high=high)
+            rows = rows.assign(restored=np.median(restored, axis=0).ravel(), low=low, high=high)
         tests = [self._test(trial, changes[..., at]) for at, trial in enumerate(trials)]
         bits, settles = (np.transpose(part).ravel() for part in zip(*tests, strict=True))
         return rows.assign(changed=changed, bits=bits, settles=settles), effects

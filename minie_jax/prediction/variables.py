@@ -11,6 +11,7 @@ from omicnets.preprocess.blocks import group_means
 LOG_RATIO_FALL = 5.0  # of a knock-out where the scale has no zero: 32-fold, in log2
 _MOST_LOG_RISE = 5.0  # above all that was measured: over 100-fold in log(1 + counts)
 _NEAR_ZERO = 0.2  # of the range: as far as noise may take an amount below zero
+_LOG_INTENSITIES, _STEADY = (5, 40), 2.0  # their usual size; their distance from zero, in ranges
 _GROWTH_OF_COUNTING_NOISE = 0.5  # as a power of the level; that of other amounts is steeper
 
 
@@ -47,9 +48,11 @@ def describe_variables(problem: Problem) -> pd.DataFrame:
     is_gene, lowest = table["kind"] == "gene", table["lowest"]
     is_amount = lowest > -_NEAR_ZERO * table["scale"]
     off = np.minimum(table["centre"] - LOG_RATIO_FALL, lowest)
-    is_amount[is_gene] = has_zero(problem) and _stops_at_zero(problem)
+    is_amount[is_gene] = has_zero(course.values) and _stops_at_zero(problem)
+    if problem.mapping is not None:
+        is_amount[table["kind"] == "metabolite"] &= _are_amounts(problem.mapping.measured.samples)
     return table.assign(
-        off=np.where(is_gene, 0 if has_zero(problem) else off, lowest),
+        off=np.where(is_gene, 0 if has_zero(course.values) else off, lowest),
         # Amounts stop at zero, or at as far below it as noise has taken them.
         floor=lowest.clip(upper=0).where(is_amount, -np.inf),
         ceiling=(table["highest"] + _MOST_LOG_RISE).where(
@@ -58,11 +61,20 @@ def describe_variables(problem: Problem) -> pd.DataFrame:
     )
 
 
-def has_zero(problem: Problem) -> bool:
-    """Tell whether 0 means no expression, as it does not for log ratios or z-scores."""
-    values = pd.DataFrame(problem.course.values)
-    # A gene that is never expressed is all noise, on both sides of zero.
-    return (_lowest_in_ranges(values) > -_NEAR_ZERO).mean() > 0.5 and not (values.max() < 0).any()
+def has_zero(measured: np.ndarray | pd.DataFrame) -> bool:
+    """Tell whether 0 means none at all in a table, as it does not for log ratios or z-scores."""
+    values = pd.DataFrame(measured)
+    # What is never there is all noise, on both sides of zero, but that is small beside the rest.
+    is_slight = values.min(axis=None) > -_NEAR_ZERO * values.max(axis=None)
+    return bool(is_slight and _lowest_in_ranges(values).median() > -_NEAR_ZERO)
+
+
+def _are_amounts(metabolites: pd.DataFrame) -> bool:
+    """Tell amounts from log ratios, and from log intensities, which vary little for their size."""
+    is_steady = _lowest_in_ranges(metabolites).median() > _STEADY
+    return has_zero(metabolites) and not (
+        is_steady and metabolites.median().between(*_LOG_INTENSITIES).mean() > 0.5
+    )
 
 
 def _lowest_in_ranges(values: pd.DataFrame) -> pd.Series:

@@ -35,7 +35,7 @@ from omicnets.errors import (
     require_whole_number,
 )
 from omicnets.io.files import PathLike
-from omicnets.io.matrix import MODELLED, Axis, Matrix, Merging, Reading
+from omicnets.io.matrix import LOGGED, MODELLED, Axis, Matrix, Merging, Reading
 from omicnets.io.name_lists import SIGNIFICANT, NameSource, select_names, unless_all
 from omicnets.io.results import whole_file, write_table, write_text
 from omicnets.io.roles import ColumnRoles, assigning
@@ -247,6 +247,8 @@ def prepare(
             f"{counted(len(rows), 'sample' if bulk else 'cell')}. {describe_choice(var)}".strip()
         )
     settings = {"genes": genes, "rank_by": rank_by, "min_cells": min_cells, **asdict(rules)}
+    if scaling.scale != "as-is" or matrix.is_logged:
+        result.uns[LOGGED] = {"base": None}
     result.uns["prepare"] = {
         "settings": settings
         | {"preset": preset, "seed": seed, "bulk": bulk, "package_version": __version__},

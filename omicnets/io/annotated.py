@@ -13,7 +13,7 @@ import pandas as pd
 from omicnets.errors import InputError, listing
 from omicnets.io import files
 from omicnets.io.cell_features import cells_by_genes
-from omicnets.io.matrix import MODELLED, Matrix, Reading
+from omicnets.io.matrix import LOGGED, MODELLED, Matrix, Reading
 from omicnets.io.orientation import are_samples
 from omicnets.io.sizes import require_room
 from omicnets.io.tables import load_table
@@ -67,7 +67,8 @@ def _from_memory(data: Any, origin: str, reading: Reading) -> Matrix:
     name = _chosen(matrices, origin, reading)
     values, var = matrices[name], data.raw.var if name == "raw" and name not in layers else data.var
     values = values.to_memory() if hasattr(values, "to_memory") else values
-    return _labelled(origin, values, data.obs, var, reading)
+    matrix = _labelled(origin, values, data.obs, var, reading)
+    return replace(matrix, is_logged=name == "X" and LOGGED in data.uns)
 
 
 def _from_store(store: Any, path: Path, reading: Reading) -> Matrix:
@@ -88,7 +89,8 @@ def _from_store(store: Any, path: Path, reading: Reading) -> Matrix:
     features = 0 if var is not None and (MODELLED in var or _has_types(var)) else shape[1]
     require_room(str(path), features, stored, reading.limit)
     values, obs, var = map(anndata.io.read_elem, (values, store["obs"], var))
-    return _labelled(str(path), values, obs, var, reading)
+    matrix = _labelled(str(path), values, obs, var, reading)
+    return replace(matrix, is_logged=name == "X" and LOGGED in store.get("uns", ()))
 
 
 def _has_types(var: Any) -> bool:

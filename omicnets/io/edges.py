@@ -9,7 +9,7 @@ import pandas as pd
 
 from omicnets.errors import InputError, listing
 from omicnets.io import graphs
-from omicnets.io.evidence import has_p_values, p_values, words_as_signs
+from omicnets.io.evidence import has_p_values, p_values, sign_of, words_as_signs
 from omicnets.io.files import format_of
 from omicnets.io.head import read_head
 from omicnets.io.numbers import TEXT
@@ -222,6 +222,10 @@ def _are_grades(table: Table, column: int) -> bool:
     return set(table.labels(column, allow_blank=True).categories) <= set("ABCDE")
 
 
+def _is_word_for_sign(text: str) -> bool:
+    return bool(sign_of(text)) and "1" not in text
+
+
 def _signs(roles: Roles) -> np.ndarray | None:
     """Read the first column that tells any sign, as 1, -1, or 0 for unknown."""
     table = roles.table
@@ -231,6 +235,9 @@ def _signs(roles: Roles) -> np.ndarray | None:
     untitled = [] if table.has_header else roles.free()
     for at in roles.assigned("sign") or roles.titled("sign") or untitled:
         is_sum = table.has_header and table.is_numeric(at) and plain(table.header[at]) != "type"
+        is_sum = is_sum and not any(
+            map(_is_word_for_sign, table.labels(at, allow_blank=True).categories)
+        )
         signs = (
             np.sign(np.nan_to_num(table.numbers([at])[:, 0]))
             if is_sum

@@ -12,11 +12,13 @@ from omicnets.io.titles import words
 
 _UP = (
     "+ +1 1 1.0 -> true activation activates activator activating positive pos up stimulation "
-    "stimulates induces induced upregulated increased increase makes produces"
+    "stimulates induces induced upregulated increased increase "
+    "make makes produce produces raise raises"
 )
 _DOWN = (
     "- -1 -1.0 − −1 -| repression represses repressor repressing negative neg down inhibition "
-    "inhibits inhibitor repressed downregulated decreased decrease uses consumes degrades"
+    "inhibits inhibitor repressed downregulated decreased decrease "
+    "use uses consume consumes degrades lower lowers"
 )
 SIGNS = dict.fromkeys(_UP.split(), 1) | dict.fromkeys(_DOWN.split(), -1)
 

@@ -12,6 +12,7 @@ Axis = Literal["rows", "columns"]
 Merging = Literal["sum", "mean"]
 
 MODELLED = "modelled"  # a column of an AnnData's var, which marks the genes to model
+LOGGED = "log1p"  # the key of an AnnData's uns by which scanpy marks X as logged
 REASON, NAMED = "reason", "named by --keep"  # another, which says why; and one of its values
 
 
@@ -28,6 +29,7 @@ class Matrix:
     modelled: list[str] | None = None  # the genes that the file marks as the ones to model
     features_in: Axis = "columns"  # where the file had them
     named: list[str] = field(default_factory=list)  # the genes that it marks as the user's choice
+    is_logged: bool = False  # whether the file says so
 
 
 @dataclass(frozen=True)

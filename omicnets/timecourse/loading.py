@@ -145,7 +145,7 @@ def load_time_course(
         genes=[matrix.columns[at] for at in kept],
         pseudotime=ordering,
         branches=branches,
-        scale=scaling.scale,
+        scale="log" if matrix.is_logged and not scale and scaling.depth is None else scaling.scale,
     )
     clock, rows = order or sheet or matrix, np.arange(len(matrix.rows))
     if course.shared_starts and roots is None:

@@ -193,3 +193,31 @@ def test_a_table_gives_signs_in_words_and_gene_rules():
         ["c", "n", 0, "c"],
         ["m", "n", 0, "m"],
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,target,sign\na,m,1\nb,m,-1\nn,m,raises\n",
+        "source,target,sign\n(a),m,make\nb,m,lowers\nb,m,\na and n,m,+\n",
+        "source,target,weight\na,m,2\nb,m,-1\nn,m,0.5\n",
+        "a,m,1\nb,m,-1\nn,m,1\n",
+    ],
+)
+def test_each_way_to_write_signs_reads_alike(tmp_path, text):
+    (tmp_path / "reactions.csv").write_text(text)
+    found, _ = read_reactions(tmp_path / "reactions.csv", [*"ab"], [*"mn"])
+    pd.testing.assert_frame_equal(found, links("a+>m", "b->m", "n+>m"), check_dtype=False)
+
+
+def test_a_sign_that_is_not_understood_is_named():
+    given = pd.DataFrame({"source": [*"ab"], "target": "m", "sign": ["makes", "substrate"]})
+    with pytest.raises(InputError, match=r"'substrate'\. Write 1"):
+        read_reactions(given, [*"ab"], ["m"])
+
+
+def test_a_link_without_evidence_is_unlikely_and_has_no_sign(genes):
+    levels = pd.DataFrame({"m": [1, *[np.nan] * 6, 2, *[np.nan] * 6]}, POINTS)
+    table = mapping_table(fit_causal(Metabolites(levels), genes, links("g>m")))
+    assert table["probability"].item() == pytest.approx(0.4, abs=0.05)
+    assert table["sign"].item() == 0

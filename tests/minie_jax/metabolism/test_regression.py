@@ -3,13 +3,13 @@ import pytest
 from scipy.linalg import null_space
 from scipy.special import softmax
 
-from minie_jax.metabolism.regression import PERSISTENT_SHARES, regress
+from minie_jax.metabolism.regression import MOST_PRIOR_CHANCE, PERSISTENT_SHARES, regress
 from minie_jax.model.hyperparameters import Hyperparameters
 
 
 def by_importance(x, y, signs, condition, time, hyper, random):
     """Weigh draws from the prior by the likelihood, with the noise integrated out."""
-    chance = hyper.expected_links / len(signs)
+    chance = min(hyper.expected_links / len(signs), MOST_PRIOR_CHANCE)
     weights = random.normal(0, hyper.link_size, (400_000, len(signs)))
     weights = np.where(signs == 0, weights, signs * abs(weights))
     weights *= random.random(weights.shape) < chance

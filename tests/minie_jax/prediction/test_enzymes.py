@@ -1,11 +1,15 @@
 """Enzymes whose products repress them, so that every correlation has the wrong sign."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import minie_jax
 import omicnets
+from minie_jax.metabolism.measurements import Metabolites
+from minie_jax.problem.assemble import assemble
 
 RULES = {
     "solo": "Sole",
@@ -90,3 +94,33 @@ def test_the_chains_get_draws_of_gamma_that_agree_with_the_measurements(motif_re
         drawn = regulators.drawn(np.float64(uniform))
         np.testing.assert_allclose(drawn.others(anchor), regulators.others(anchor), atol=1e-5)
         assert abs(drawn.others(anchor + 1) - regulators.others(anchor + 1))[:2].min() > 1e-4
+
+
+def with_inputs(result, **changes):
+    """Refit a run's mapping to other inputs, and keep its chains."""
+    problem = assemble(replace(result.run.checked, **changes))
+    return replace(result, problem=problem, run=replace(result.run, checked=problem.checked))
+
+
+def test_an_isoenzyme_that_is_hardly_expressed_is_not_missed(result):
+    course = result.problem.course
+    values = course.values * np.where(np.array(course.genes) == "second", 0.002, 1)
+    faint = with_inputs(result, course=replace(course, values=values.astype("float32")))
+    main, other = (on(faint, gene, "Shared")["change"] for gene in ("first", "second"))
+    assert main < 20 * other <= 0
+    assert main < 1.2 * on(result, "first", "Shared")["change"]
+
+
+def test_log_intensities_are_not_taken_for_amounts(result):
+    logs = Metabolites(np.log2(1e6 * result.run.checked.metabolites.samples))
+    logged = with_inputs(result, metabolites=logs)
+    assert -8 < on(logged, "solo", "Sole")["low"] < 0
+    with pytest.raises(omicnets.InputError, match="not for logs"):
+        minie_jax.predict(logged, levels={"Sole": "2x"})
+
+
+def test_reactions_need_no_enzyme(motif_result):
+    reactions = motif_result.run.checked.reactions.query("source == 'M1'")
+    bare = with_inputs(motif_result, reactions=reactions)
+    courses = minie_jax.predict(bare, levels={"M1": "1.2x"}, quiet=True).courses
+    assert (courses.query("name == 'M2'")["change"] > 0).all()

@@ -88,6 +88,14 @@ def test_a_knockout_and_a_knockdown_suit_the_scale(
     np.testing.assert_allclose(predicted, quarter(baseline), atol=0.02)
 
 
+def test_prepared_counts_are_known_as_logs(motif, tmp_path):
+    counts = (100 * motif.averaged().expression).round()
+    given = {"obs": motif.averaged().samples, "bulk": True, "quiet": True}
+    prepared = minie_jax.prepare(counts, **given, out=tmp_path / "prepared.h5ad")
+    for data in (prepared, tmp_path / "prepared.h5ad"):
+        assert plan(data, bulk=True, quiet=True).checked.course.scale == "log"
+
+
 def test_a_prediction_says_when_nothing_changes(result):
     prediction = minie_jax.predict(result, knockdown={"G1": 1}, quiet=True)
     assert "No detectable effect" in repr(prediction)
@@ -110,6 +118,8 @@ def test_the_terminal_and_the_figure_lead_with_metabolites_and_direct_targets(re
 def test_the_page_names_its_run_and_repeats_its_warnings(infer_motif, tmp_path):
     infer_motif(knockout={"M2_supplied": "G3"}, out=tmp_path / "screen<b>")
     minie_jax.predict(tmp_path / "screen<b>", knockout="G1", out=tmp_path / "out", quiet=True)
+    again = minie_jax.predict(tmp_path / "screen<b>", knockout="G3", quiet=True).courses
+    assert not again.query("condition == 'M2_supplied'")["change"].any()
     page = (tmp_path / "out" / "report.html").read_text()
     assert "in the run screen&lt;b&gt;" in page
     assert "In the run: G3 is declared knocked out in M2_supplied" in page

@@ -69,6 +69,14 @@ def test_a_screen_in_blocks_gives_what_single_predictions_do(motif_result, monke
         np.testing.assert_allclose(own[columns], single.loc[own.index, columns], atol=1e-3)
 
 
+def test_conditions_are_compared_at_a_time_that_both_have():
+    nodes = pd.DataFrame(
+        {"series": [0, 0, 1, 1, 1], "condition": [*"aabbb"], "time": [0, 4, 0, 3, 9]}
+    )
+    assert screening._ends(nodes, "a")["time"].tolist() == [3]
+    assert screening._ends(nodes, None)["time"].tolist() == [4, 9]
+
+
 def test_information_is_that_of_a_normal_mixture_up_to_what_is_unknown():
     has_edge = np.arange(20_000)[:, None] % 2 == 0
     noise = np.random.default_rng(0).normal(0, 0.3, has_edge.shape)
