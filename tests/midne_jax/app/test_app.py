@@ -132,7 +132,7 @@ def test_from_upload_to_download(browser, address, files):
     expect(page.locator("#about h2")).to_have_text(NASTY)
     page.fill("#other", FORMULA)
     expect(page.locator("#explanation")).to_contain_text(f"{NASTY} → {FORMULA}")
-    expect(page.locator("#explanation")).to_contain_text(f"{NASTY} 99%, drugs 1%")
+    expect(page.locator("#explanation")).to_contain_text(f"{NASTY} 98%, drugs 2%")
     expect(page.locator("#explanation li").first).to_contain_text(f"-[{NASTY}]- {FORMULA} (")
     page.locator("#about").get_by_text("cluster").click()
     expect(page.locator("#selected_genes")).to_contain_text(FORMULA)
