@@ -63,7 +63,7 @@ def measure(system: str, seed: int, *, signs: bool) -> Iterator[pd.DataFrame]:
         effects = minie_jax.predict(result, knockout=gene, quiet=True).effects
         true = true_changes(plain, simulate(seed=seed, knockout=gene), logged=logged)
         table = by_condition(result, effects).join(true, how="inner").reset_index()
-        table["baseline"] = -table["name"].map(plain.expression.corr()[gene])
+        table["baseline"] = -plain.expression.corr().loc[table["name"], gene].to_numpy()
         yield table.assign(system=system, seed=seed, knockout=gene)
 
 

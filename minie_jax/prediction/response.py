@@ -17,6 +17,7 @@ from minie_jax.prediction.extrapolation import Beyond, split_at_range
 from omicnets.compute.batching import vmap_in_blocks
 
 _LEAST_HEIGHT = 0.01  # of a gene above its level when off, so that a fold is defined
+_apart = jax.lax.optimization_barrier
 
 
 class Holds(NamedTuple):
@@ -107,10 +108,17 @@ def respond(
                 now = acting(change, node, share)
                 kept_share = jnp.where(is_first & (number == 0), 0, remembered)
                 delayed = now[:genes] + kept_share * (delayed - now[:genes])
-                moved = jnp.vstack([delayed, now[genes:]])[dynamics.parents]
                 sources = own + abs(share - 0.5) * (jnp.where(share < 0.5, before, after) - own)
+                # Kept apart from f, which a CPU then computes for many interventions at a time.
+                moved, sources, usual = _apart(
+                    (
+                        _apart(jnp.vstack([delayed, now[genes:]]))[dynamics.parents],
+                        sources,
+                        f(sources),
+                    )
+                )
                 # The two may round differently, which feedback would magnify.
-                rate = (f(sources + moved) - f(sources)) * reduce(jnp.logical_or, moved != 0)
+                rate = (f(sources + moved) - usual) * reduce(jnp.logical_or, moved != 0)
                 return now[:genes] + growth * (rate - dynamics.decay * now[:genes]), delayed
 
             change = jnp.where(is_first, 0, change)
