@@ -71,6 +71,9 @@ def test_midne(stored, tmp_path):
     steps = ("embedding", "projection", "clusters", "enrichment", "drugs")
     assert all(len(study.read(step)) for step in steps)
     study.write_report()
+    if stored >= FORMATS[3]:  # whose walk has actions, signed edges and orthologues
+        drugs = midne_jax.rank_drugs(study.walk, {"mb": 2, "G3": -1}, permutations=20, quiet=True)
+        assert drugs.set_index("drug")["verdict"].to_dict() == {"x": "reverses", "y": "unknown"}
 
 
 def test_a_later_format_asks_for_an_upgrade(stored, tmp_path):
