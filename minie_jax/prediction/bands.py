@@ -7,7 +7,7 @@ NO_EFFECT = "no detectable effect"
 NOTICEABLE = 0.01  # of a variable's scale
 CLEAR = ("up", "down")  # the verdicts with a band that excludes 0
 LIKELY = 0.5
-_SURE = 0.5 + BAND / 2
+_SURE, _FEW = 0.5 + BAND / 2, 0.1
 
 
 def band(values: np.ndarray) -> np.ndarray:
@@ -38,7 +38,7 @@ def verdicts(found: dict[str, np.ndarray]) -> np.ndarray:
         "up": (up >= LIKELY) & (found["low"] > 0),
         "down": (down >= LIKELY) & (found["high"] < 0),
         NO_EFFECT: up + down < LIKELY,
-        "probably up": (up >= LIKELY) & (down <= 1 - _SURE),
-        "probably down": (down >= LIKELY) & (up <= 1 - _SURE),
+        "probably up": (up >= LIKELY) & (down <= _FEW),
+        "probably down": (down >= LIKELY) & (up <= _FEW),
     }
     return np.select(list(cases.values()), list(cases), "direction unknown")
