@@ -35,8 +35,8 @@ def verdicts(found: dict[str, np.ndarray]) -> np.ndarray:
     """Put what `summarise` gives in words."""
     up, down = found["up"], found["down"]
     cases = {
-        "up": (up >= LIKELY) & (found["low"] > 0),
-        "down": (down >= LIKELY) & (found["high"] < 0),
+        "up": (found["size"] > NOTICEABLE) & (found["low"] > 0),
+        "down": (found["size"] < -NOTICEABLE) & (found["high"] < 0),
         NO_EFFECT: up + down < LIKELY,
         "probably up": (up >= LIKELY) & (down <= _FEW),
         "probably down": (down >= LIKELY) & (up <= _FEW),

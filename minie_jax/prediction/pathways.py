@@ -92,10 +92,12 @@ class Metabolism:
         """Give each link's slope within its source's measured range, and beyond it."""
         known, size = links.table["sign"].to_numpy(), len(weights)
         target = pd.Index(links.metabolites).get_indexer(links.table["target"])
-        weights = np.where((known == 0) & (random.random(size) < _TURNED), -weights, weights)
+        is_enzyme = ~links.table["enzyme"].isin(links.metabolites).to_numpy()
+        # That one metabolite raises the next is what a reaction does, so it needs no such doubt.
+        is_doubted = (known == 0) & (is_enzyme | (weights < 0))
+        weights = np.where(is_doubted & (random.random(size) < _TURNED), -weights, weights)
         sign = np.where(known == 0, random.choice([1, -1], size), known)
         # The makers of a metabolite share its supply, and the users its demand, as they abound.
-        is_enzyme = ~links.table["enzyme"].isin(links.metabolites).to_numpy()
         flux = self._abundance * random.exponential(size=size)
         rivals = 4 * target + 2 * is_enzyme + (sign > 0)
         by_flux = flux / np.bincount(rivals, flux)[rivals] * self._proportional

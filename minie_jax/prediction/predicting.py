@@ -70,7 +70,7 @@ def predict(
         if out is not None:
             origin.folder(out, FILES, force=force)
         held = {hold.name: hold.words for hold in holds}
-        _note_unknown_directions(result, list(held))
+        _note_unknown_directions(result, [n for n in held if variables["kind"][n] == "gene"])
         ensemble = Ensemble(result, variables, list(held), _DRAWS, seed)
         nodes = np.arange(len(result.problem.time_grid.nodes))
         (changes,) = ensemble.respond([holds], nodes, lambda _, changes: changes[..., 0])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from minie_jax.prediction.bands import CLEAR, LIKELY, NOTICEABLE, band, summarise, verdicts
+from minie_jax.prediction.bands import CLEAR, LIKELY, band, summarise, verdicts
 from minie_jax.prediction.ensemble import Ensemble, Hold, predictable
 from minie_jax.prediction.interventions import Interventions
 from minie_jax.prediction.origin import Origin, record_of
@@ -178,10 +178,8 @@ class _Judge:
         asked = pd.DataFrame([trial[:3] for trial in trials], columns=["name", "kind", "action"])
         rows = self._series.merge(asked, how="cross")[[*asked, *self._series]]
 
-        # Only what moves in most draws is worth sorting for its band.
-        series, target, trial = np.nonzero(
-            ((abs(changes) > NOTICEABLE).mean(axis=0) >= LIKELY) & is_free
-        )
+        # Only what moves one way in most draws is worth sorting for its band.
+        series, target, trial = np.nonzero((abs(np.sign(changes).mean(axis=0)) > LIKELY) & is_free)
         found = summarise(changes[:, series, target, trial], variables["scale"].to_numpy()[target])
         row, is_clear = series * len(trials) + trial, np.isin(verdicts(found), CLEAR)
         effects = rows.drop(columns="kind").iloc[row]
