@@ -22,7 +22,7 @@ def table(path):
 @pytest.mark.parametrize("run", ["minie", "minie-paper", "minie-known"])
 def test_minie(stored, run, tmp_path):
     if run == "minie-known":
-        stored = since(max(stored, FORMATS[2]), run).parent  # the first format to hold one
+        stored = max(stored, FORMATS[2])  # the first format that could hold one
     result = minie_jax.load(stored / run)
     result.save(tmp_path)
     for file in (stored / run).glob("*.tsv"):

@@ -71,7 +71,7 @@ def main(
     systems: Annotated[list[str] | None, typer.Argument(help=", ".join(SYSTEMS))] = None,
     datasets: int = 3,
     first_seed: int = 0,
-    signs: Annotated[bool, typer.Option(help="Give the reactions their signs.")] = True,
+    no_signs: Annotated[bool, typer.Option("--no-signs", help="Of the reactions.")] = False,
     out: Path = RESULTS,
 ) -> None:
     """Write each clear change, and print the shares that were predicted."""
@@ -80,7 +80,7 @@ def main(
             require_choice("SYSTEM", system, SYSTEMS)
         seeds = range(first_seed, first_seed + datasets)
         runs = [(system, seed) for system in systems or SYSTEMS for seed in seeds]
-        table = pd.concat([part for run in runs for part in measure(*run, signs=signs)])
+        table = pd.concat([part for run in runs for part in measure(*run, signs=not no_signs)])
     write_table(out / "knockouts.tsv", table)
     right = table["change"] * table["true"] > 0
     shares = {

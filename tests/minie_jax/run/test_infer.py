@@ -147,7 +147,7 @@ def test_the_folder_is_whole_and_names_stay_text(motif, infer_motif, tmp_path):
     page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
     assert "b" not in page.tags
     assert set(names.values()) <= set(page.texts)
-    assert [link[:15] for link in page.links] == ["data:image/png;"] * 7
+    assert [link[:15] for link in page.links] == ["data:image/png;"] * 8
     record = json.loads((tmp_path / "run.json").read_text(encoding="utf-8"))
     assert record["files"] == sorted(file.name for file in tmp_path.iterdir())
     with np.load(tmp_path / "draws.npz") as draws:
