@@ -131,8 +131,6 @@ def measure(size: int, worker: Worker) -> Iterator[dict[str, Any]]:
     for line, call, step in features():
         row = {"feature": " ".join(line.split()[:2]), "size": size}
         row |= {"first_call": seconds(call), "call": seconds(call)}
-        if " predict" in line:  # which a command compiles in its own way
-            command(line)
         row["command"] = command(line + " --force" * (" score" not in line))
         if step is not None:
             row["app"] = [seconds(partial(worker.run, step, lambda _: None)) for _ in range(2)][-1]

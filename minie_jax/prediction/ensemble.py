@@ -122,12 +122,10 @@ class Ensemble:
         def solve(first: int) -> Found:
             numbers = range(first, min(first + size, count))
             holds = self._holds(interventions[first : first + size], width, size)
-            given = _on_device((holds, self._spreads(holds.variable)))
+            holds, spreads = _on_device((holds, self._spreads(holds.variable)))
             with jax.enable_x64(False), jax.default_matmul_precision("highest"):
-                changes = respond(
-                    self._setting, timetable, given[0], self._scenarios, given[1],
-                    kept=len(nodes), block=block,
-                )  # fmt: skip
+                given = self._setting, timetable, holds, self._scenarios, spreads
+                changes = respond(*given, kept=len(nodes), block=block)
             found = summarise(numbers, np.asarray(changes)[..., : len(numbers)])
             advance(numbers.stop)
             return found

@@ -20,6 +20,7 @@ from omicnets.names import match_name
 from omicnets.runs.notes import note, warn
 
 _FOLD = re.compile(r"[x×]\s*(.+)|(.+?)\s*[x×]", re.I)
+_FURTHEST = 1e6  # in ranges; every response has levelled off long before
 
 
 class Interventions:
@@ -138,11 +139,10 @@ def _read_level(name: str, text: str, variable: pd.Series) -> Hold:
             f"--set: a fold is for amounts of a metabolite, and not for logs. Give {name} a "
             f"level: it was {measured}."
         )
-    if (
-        not variable["lowest"]
-        <= number * (variable["centre"] if fold else 1)
-        <= variable["highest"]
-    ):
+    level = number * (variable["centre"] if fold else 1)
+    if abs(level - variable["centre"]) > _FURTHEST * variable["scale"]:
+        raise InputError(f"--set: {name} was {measured}, and {text} is too far from that to solve.")
+    if not variable["lowest"] <= level <= variable["highest"]:
         warn(f"{name} was {measured}. Beyond that its effects are extrapolated, in wider bands.")
     if fold:
         return Hold(name, f"times {number:g}", gain=number)

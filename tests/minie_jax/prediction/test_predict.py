@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 import minie_jax
 from minie_jax.cli import app
-from minie_jax.prediction.bands import summarise
+from minie_jax.prediction import ensemble, response
 from minie_jax.run.infer import plan
 from minie_jax.simulate.motif import INTERACTIONS
 from omicnets import InputError, Network
@@ -45,12 +45,19 @@ def test_the_size_of_a_response_is_near_that_of_the_true_equations(usual_motif_r
     assert (target["low"] < target["change"]).all()
 
 
-def test_a_draw_that_reaches_very_far_does_not_decide_the_change():
-    draws = np.random.default_rng(0).normal(-1, 0.2, (200, 1))
-    draws[0] = 1e30
-    found = summarise(draws, np.ones(1))
-    assert found["low"] < found["change"] < found["high"] < 0
-    assert found["change"] == pytest.approx(-1, abs=0.05)
+def test_a_draw_that_runs_away_does_not_decide_the_change(result, monkeypatch):
+    def respond(*arguments, **named):
+        return response.respond(*arguments, **named).at[0].set(1e30)
+
+    plain = changes(result, knockout="G1").loc["G2", "change"]
+    monkeypatch.setattr(ensemble, "respond", respond)
+    found = changes(result, knockout="G1").loc["G2"]
+    assert found["low"] < found["change"] < 0
+    assert found["change"] == pytest.approx(plain, rel=0.3)
+
+
+def test_every_draw_is_solved_however_far_a_level_lies(result):
+    assert np.isfinite(changes(result, levels={"G1": 9e5, "M1": "1000x"})).all(axis=None)
 
 
 def test_true_knockouts_lie_in_bands_that_widen_with_the_distance(usual_motif_result):
@@ -164,6 +171,7 @@ def test_the_command_predicts_from_a_folder_as_the_call_does(result, tmp_path):
         ({"knockout": "G1", "knockdown": {"G1": 0.5}}, "two ways"),
         ({"knockdown": {"G1": "80%"}}, "the fraction that is left"),
         ({"knockdown": {"G1": 80}}, "the fraction that is left"),
+        ({"levels": {"G1": 1e40}}, "too far"),
         ({"levels": {"G1": "2x"}}, "a fold is for"),
         ({"levels": {"M1": "high"}}, "Give a level"),
     ],
